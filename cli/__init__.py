@@ -1,0 +1,1 @@
+"""A compiler for proved number-theoretic-transform assembly."""

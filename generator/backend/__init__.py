@@ -1,0 +1,1 @@
+"""From loops on virtual registers to scheduled, allocated and priced functions."""

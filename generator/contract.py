@@ -1,0 +1,112 @@
+"""What a kernel promises. One object feeds the header, the manifest, the tests and the proof."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nttgen.generator.ring import Ring
+
+ALIGNMENT = 8  # bytes; the most that a kernel may ask of a polynomial
+
+# The parameters of each operation. The first is written; `a` and `b` are read.
+PARAMETERS = {
+    "ntt": ("a",),
+    "invntt": ("a",),
+    "basemul": ("r", "a", "b"),
+    "basemul_acc": ("r", "a", "b"),
+    "add": ("r", "a", "b"),
+    "sub": ("r", "a", "b"),
+    "reduce": ("a",),
+    "bitrev": ("a",),
+}
+
+
+class Range(NamedTuple):
+    """The integers from lo to hi, inclusive."""
+
+    lo: int
+    hi: int
+
+    @classmethod
+    def within(cls, size: int) -> Range:
+        return cls(-size, size)
+
+    @classmethod
+    def signed(cls, bits: int) -> Range:
+        return cls(-(1 << bits - 1), (1 << bits - 1) - 1)
+
+    @classmethod
+    def unsigned(cls, bits: int) -> Range:
+        return cls(0, (1 << bits) - 1)
+
+    @property
+    def size(self) -> int:
+        """The largest absolute value."""
+        return max(-self.lo, self.hi)
+
+    def holds(self, other: Range) -> bool:
+        return self.lo <= other.lo and other.hi <= self.hi
+
+    def hull(self, other: Range) -> Range:
+        return Range(min(self.lo, other.lo), max(self.hi, other.hi))
+
+    def plus(self, other: Range) -> Range:
+        return Range(self.lo + other.lo, self.hi + other.hi)
+
+    def minus(self, other: Range) -> Range:
+        return Range(self.lo - other.hi, self.hi - other.lo)
+
+    def times(self, other: Range) -> Range:
+        corners = [x * y for x in self for y in other]
+        return Range(min(corners), max(corners))
+
+    def shifted(self, amount: int) -> Range:
+        return Range(self.lo + amount, self.hi + amount)
+
+    def __str__(self) -> str:
+        return f"[{self.lo}, {self.hi}]"
+
+
+@dataclass(frozen=True)
+class Contract:
+    """For inputs in `input_range`, the output is `factor` times the operation's result modulo q.
+
+    `basemul_acc` adds that to r, which comes and goes in `output_range`. Of three-operand kernels,
+    r may be a. `order` lays out transformed polynomials, `coefficient_order` the others.
+    """
+
+    operation: str
+    symbol: str
+    input_range: Range
+    output_range: Range
+    factor: int = 1
+    order: str = "bitreversed"
+    coefficient_order: str = "natural"
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return PARAMETERS[self.operation]
+
+
+ORDERS = ("bitreversed", "natural", "rows")
+
+
+def reverse_bits(index: int, bits: int) -> int:
+    return int(f"{index:0{bits}b}"[::-1], 2)
+
+
+def coefficient_positions(ring: Ring, order: str) -> list[int]:
+    """Where the coefficient of X^k is stored, for each k."""
+    return _positions(ring, order == "rows", reverse=order == "bitreversed")
+
+
+def transformed_positions(ring: Ring, order: str) -> list[int]:
+    """Where coefficient j of block i (see `Ring.block_exponents`) is stored, at i * degree + j."""
+    return _positions(ring, order == "rows", reverse=order == "natural")
+
+
+def _positions(ring: Ring, rows: bool, reverse: bool) -> list[int]:
+    blocks = [reverse_bits(i, ring.layers) if reverse else i for i in range(ring.blocks)]
+    block_step, step = (1, ring.blocks) if rows else (ring.degree, 1)
+    return [i * block_step + j * step for i in blocks for j in range(ring.degree)]

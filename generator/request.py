@@ -1,0 +1,69 @@
+"""Everything that a user can ask of the generator, as one value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from nttgen.generator.contract import PARAMETERS, Range
+from nttgen.generator.ring import Ring
+
+REDUCTIONS = ("auto", "montgomery", "barrett", "plantard", "fraction", "k-red")
+BUTTERFLIES = ("auto", "cooley-tukey", "gentleman-sande")
+PACKINGS = ("auto", "packed", "single")
+TWIDDLE_HOMES = ("auto", "registers", "parked", "immediates", "table")
+TABLES = ("auto", "full", "shared", "computed")
+OBJECTIVES = ("speed", "size")
+DEFAULT_MAX_BYTES = 8192
+
+
+@dataclass(frozen=True)
+class Platform:
+    """The core, and what generated code may do on it."""
+
+    target: str
+    registers: int | None = None  # the most general registers that a function may write
+    reserve: tuple[str, ...] = ()
+    execute_only: bool = False
+    pic: bool = False
+    # Uncalibrated departures from the ideal core.
+    slow_multiplier: bool = False  # the M0's and M0+'s 32-cycle option
+    multiplier_latency: int = 1  # RV32IM
+    wait_states: int = 0  # of the flash that holds code and tables
+
+
+@dataclass(frozen=True)
+class Request:
+    ring: Ring
+    platform: Platform
+    prefix: str
+    kernels: tuple[str, ...] = field(default=tuple(PARAMETERS))
+
+    # The contract. Ranges left open are |x| < q, but for ntt's output, which the plan decides.
+    input_range: Range | None = None  # of ntt
+    transformed_range: Range | None = None  # the most that ntt may give
+    inverse_input_range: Range | None = None
+    output_range: Range | None = None  # of invntt
+    order: str = "bitreversed"  # of transformed polynomials
+    input_order: str = "natural"  # of ntt's input
+    output_order: str = "natural"  # of invntt's output
+    product_factor: int | None = None  # what basemul leaves and invntt removes; None: the cheapest
+    factor: int = 1  # what invntt applies beyond that
+
+    # The arithmetic.
+    reduction: str = "auto"
+    montgomery_bits: int | None = None
+    barrett_shift: int | None = None
+    barrett_multiplier: int | None = None
+
+    # Each of these pins or bounds one axis of the search.
+    merge: tuple[int, ...] | None = None
+    inverse_merge: tuple[int, ...] | None = None  # in the order in which invntt runs its passes
+    butterfly: str = "auto"
+    packing: str = "auto"
+    unroll: int | None = None  # the most copies of a loop's body
+    twiddles: str = "auto"
+    tables: str = "auto"
+    plan: str | None = None  # ntt's whole plan, as the manifest and `explore` print it
+    inverse_plan: str | None = None
+    optimize: str = "speed"
+    max_bytes: int | None = None  # code and tables, for each kernel

@@ -1,0 +1,1 @@
+"""Instructions, register files, ABIs and timings, as data."""

@@ -1,0 +1,19 @@
+"""Installs the folders at the root as the one package `nttgen`."""
+
+from pathlib import Path
+
+from setuptools import setup
+
+FOLDERS = {"nttgen": "cli"} | {
+    f"nttgen.{name}": name for name in ("generator", "isa_models", "targets", "templates", "verify")
+}
+
+setup(
+    package_dir=FOLDERS,
+    packages=[
+        ".".join((package, *marker.parent.relative_to(folder).parts))
+        for package, folder in FOLDERS.items()
+        for marker in sorted(Path(folder).rglob("__init__.py"))
+    ],
+    package_data={"nttgen": ["py.typed"], "nttgen.templates": ["**/*.j2"]},
+)

@@ -1,0 +1,1 @@
+"""Per instruction set: how to multiply, reduce, load, store and loop."""

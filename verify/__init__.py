@@ -1,0 +1,1 @@
+"""Builds, emulates and proves generated files, sharing no arithmetic with the generator."""
