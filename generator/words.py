@@ -9,7 +9,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from nttgen.generator.backend.code import Body, Reg
+from nttgen.generator.backend.code import Body, Constant, Reg
 
 
 class Words(ABC):
@@ -43,9 +43,28 @@ class Words(ABC):
     @abstractmethod
     def shift_right(self, a: Reg, bits: int, signed: bool = True) -> Reg: ...
 
-    @abstractmethod
     def high(self, a: Reg, b: Reg) -> Reg:
-        """floor(a * b / 2^32) of signed words, exactly, in a time that depends on neither."""
+        """floor(a * b / 2^32) of signed words, exactly, in a time that depends on neither.
+
+        This one is built from 16-bit halves, and is shorter if b is a constant that fits in one.
+        """
+        a_high, a_low = self.halves(a)
+        if isinstance(b, Constant) and abs(b.values).max() < 1 << 15:
+            upper = self.add_shifted(self.multiply(a_high, b), self.multiply(a_low, b), 16)
+            return self.shift_right(upper, 16)
+        b_high, b_low = self.halves(b)
+        carry = self.shift_right(self.multiply(a_low, b_low), 16, signed=False)
+        first = self.multiply_add(carry, a_high, b_low)
+        second = self.multiply_add(self.low_bits(first, 16, signed=False), a_low, b_high)
+        total = self.add_shifted(self.multiply(a_high, b_high), first, 16)
+        return self.add_shifted(total, second, 16)
+
+    def halves(self, a: Reg) -> tuple[Reg, Reg]:
+        """The signed top half and the unsigned bottom half. A constant is split at no cost."""
+        if isinstance(a, Constant):
+            top = self.body.constant(a.values >> 16, f"{a.name} >> 16", size=2)
+            return top, self.body.constant(a.values & 0xFFFF, f"{a.name} & 0xffff")
+        return self.shift_right(a, 16), self.low_bits(a, 16, signed=False)
 
     def high_rounded(self, a: Reg, b: Reg) -> Reg:
         """floor(a * b / 2^32 + 1/2); only where `has_rounded_product`."""
@@ -75,3 +94,15 @@ class Words(ABC):
     def low_bits(self, a: Reg, bits: int, signed: bool) -> Reg:
         """The low bits of a, sign- or zero-extended."""
         return self.shift_right(self.shift_left(a, 32 - bits), 32 - bits, signed)
+
+    def add_scaled(self, a: Reg, b: Reg, bits: int) -> Reg:
+        """a + (b << bits)."""
+        return self.add(a, self.shift_left(b, bits))
+
+    def sub_scaled(self, a: Reg, b: Reg, bits: int) -> Reg:
+        """a - (b << bits)."""
+        return self.sub(a, self.shift_left(b, bits))
+
+    def if_negative(self, a: Reg, value: Reg) -> Reg:
+        """`value` where a < 0, otherwise 0."""
+        return self.bit_and(self.shift_right(a, 31), value)

@@ -1,0 +1,1 @@
+"""Thumb-1: the Cortex-M0 and M0+."""

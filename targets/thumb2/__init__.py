@@ -1,0 +1,1 @@
+"""Thumb-2: the Cortex-M3 and M4."""

@@ -1,0 +1,89 @@
+"""Word arithmetic in Thumb-2."""
+
+from __future__ import annotations
+
+from nttgen.generator.backend.code import Reg
+from nttgen.generator.words import Words
+
+
+def _is_shifted_byte(number: int) -> bool:
+    return number // (number & -number) < 256
+
+
+class Thumb2Words(Words):
+    """For the Cortex-M3. Its long multiplies take a time that depends on the data: none is used."""
+
+    has_shifted_operand = True
+
+    def add(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op("add", a, b)
+
+    def sub(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op("sub", a, b)
+
+    def multiply(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op("mul", a, b)
+
+    def bit_and(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op("and", a, b)
+
+    def shift_left(self, a: Reg, bits: int) -> Reg:
+        return self.body.op("lsl_imm", a, bits) if bits else a
+
+    def shift_right(self, a: Reg, bits: int, signed: bool = True) -> Reg:
+        return self.body.op("asr_imm" if signed else "lsr_imm", a, bits) if bits else a
+
+    def add_number(self, a: Reg, number: int) -> Reg:
+        if number == 0:
+            return a
+        if _is_shifted_byte(abs(number)):
+            return self.body.op("add_imm" if number > 0 else "sub_imm", a, abs(number))
+        if abs(number) < 4096:
+            return self.body.op("addw" if number > 0 else "subw", a, abs(number))
+        return super().add_number(a, number)
+
+    # On the M3 these two take as long as the pair that they replace, in fewer bytes and registers.
+    def multiply_add(self, total: Reg, a: Reg, b: Reg) -> Reg:
+        return self.body.op("mla", a, b, total)
+
+    def multiply_sub(self, total: Reg, a: Reg, b: Reg) -> Reg:
+        return self.body.op("mls", a, b, total)
+
+    def add_shifted(self, a: Reg, b: Reg, bits: int) -> Reg:
+        return self.body.op("add_asr", a, b, bits) if bits else self.add(a, b)
+
+    def sub_shifted(self, a: Reg, b: Reg, bits: int) -> Reg:
+        return self.body.op("sub_asr", a, b, bits) if bits else self.sub(a, b)
+
+    def add_scaled(self, a: Reg, b: Reg, bits: int) -> Reg:
+        return self.body.op("add_lsl", a, b, bits) if bits else self.add(a, b)
+
+    def sub_scaled(self, a: Reg, b: Reg, bits: int) -> Reg:
+        return self.body.op("sub_lsl", a, b, bits) if bits else self.sub(a, b)
+
+    def reflect(self, centre: Reg, a: Reg) -> Reg:
+        return self.body.op("rsb_lsl", a, centre, 1)
+
+    def low_bits(self, a: Reg, bits: int, signed: bool) -> Reg:
+        if bits == 32:
+            return a
+        if bits == 16:
+            return self.body.op("sxth" if signed else "uxth", a)
+        return self.body.op("sbfx" if signed else "ubfx", a, 0, bits)
+
+    def if_negative(self, a: Reg, value: Reg) -> Reg:
+        return self.body.op("and_asr", value, a, 31)
+
+
+class DspWords(Thumb2Words):
+    """For the Cortex-M4, where every multiply takes one cycle."""
+
+    has_high_product = True
+    has_rounded_product = True
+    has_multiply_add = True
+
+    def high(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op("smmul", a, b)
+
+    def high_rounded(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op("smmulr", a, b)
