@@ -7,6 +7,8 @@ loop counters are left open here, and the back end decides where they live.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -37,11 +39,34 @@ class Constant(Reg):
     size: int = 4
 
 
+@dataclass(eq=False, slots=True)
+class Argument(Reg):
+    """An argument of the function as it was passed, by its number."""
+
+    number: int = 0
+
+
+@dataclass(eq=False, slots=True)
+class Carried(Reg):
+    """Holds `initial` in the innermost loop's first iteration, and then the last one's `following`.
+
+    After that loop it holds the final value.
+    """
+
+    initial: Reg | None = None
+    following: Reg | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Pointer:
     """A pointer argument of the function, by its number."""
 
     argument: int
+
+
+# Scratch memory in the function's frame, 8-byte aligned and as large as the offsets in use. It
+# keeps its contents from nest to nest.
+STACK = Pointer(-1)
 
 
 @dataclass(slots=True)
@@ -57,7 +82,7 @@ class Operation:
 @dataclass(slots=True)
 class Load:
     result: Reg
-    pointer: Pointer
+    pointer: Pointer | Reg  # an access through a register keeps its order with all others
     offset: int  # bytes, of any size
     size: int
     signed: bool | None  # None: either extension will do
@@ -66,7 +91,7 @@ class Load:
 @dataclass(slots=True)
 class Store:
     value: Reg
-    pointer: Pointer
+    pointer: Pointer | Reg
     offset: int
     size: int
 
@@ -81,6 +106,10 @@ class Body:
         self.counts = counts  # iterations of each loop, outermost first
         self.statements: list[Statement] = []
         self.category = "arithmetic"
+        self.opening: list[Statement] = []  # see `before`
+        self.closing: list[Statement] = []  # see `after`
+        self.carried: list[Carried] = []
+        self._arguments: dict[int, Argument] = {}
         self._constants: dict[tuple[tuple[int, ...], bytes], Constant] = {}
 
     def op(self, form: str, *sources: Reg | int) -> Reg:
@@ -109,24 +138,67 @@ class Body:
             self._constants[key] = Constant(name, array, size)
         return self._constants[key]
 
-    def load(self, pointer: Pointer, offset: int, size: int, signed: bool | None = True) -> Reg:
+    def load(
+        self, pointer: Pointer | Reg, offset: int, size: int, signed: bool | None = True
+    ) -> Reg:
         result = Reg()
         self.statements.append(Load(result, pointer, offset, size, signed))
         return result
 
-    def store(self, pointer: Pointer, offset: int, size: int, value: Reg) -> None:
+    def store(self, pointer: Pointer | Reg, offset: int, size: int, value: Reg) -> None:
         self.statements.append(Store(value, pointer, offset, size))
+
+    def argument(self, number: int) -> Argument:
+        return self._arguments.setdefault(number, Argument(f"argument {number}", number))
+
+    def carry(self, initial: Reg, name: str = "") -> Carried:
+        """A register that passes from iteration to iteration; set its `following`."""
+        self.carried.append(Carried(name, initial))
+        return self.carried[-1]
+
+    @contextmanager
+    def before(self) -> Iterator[None]:
+        """Append statements that run each time the innermost loop is entered.
+
+        Their results can be used in the loop and after it.
+        """
+        with self._section(self.opening):
+            yield
+
+    @contextmanager
+    def after(self) -> Iterator[None]:
+        """Append statements that run each time the innermost loop ends.
+
+        Pointers stand where they stood `before`. Of the loop's values only carried ones are left.
+        """
+        with self._section(self.closing):
+            yield
+
+    @contextmanager
+    def _section(self, statements: list[Statement]) -> Iterator[None]:
+        looped, self.statements = self.statements, statements
+        try:
+            yield
+        finally:
+            self.statements = looped
 
 
 @dataclass(frozen=True)
 class LoopNest:
     """`body`, run over its counts, with each pointer moving by its step in bytes for each loop.
 
-    Iterations are independent, so they may run in any order. Within one, accesses at different
-    offsets never overlap, but different pointers may be equal: a store stays behind every earlier
-    load at the same offset.
+    Iterations run in order. Accesses whose offsets overlap keep their order unless both are loads,
+    through different pointers too, since pointers may be equal.
     """
 
     body: Body
     steps: dict[Pointer, tuple[int, ...]]
     comment: str = ""
+    # Buffers may overlap in any way: stores keep their order with accesses through other pointers.
+    ordered: bool = False
+    # The outermost loop runs this many times, at least once. Its entry in `counts` is then the
+    # number to price, and no constant may depend on it.
+    repeat: Argument | None = None
+    # The innermost loop repeats while these two differ at its end; its count is only priced.
+    until: tuple[Reg, Reg] | None = None
+    result: Reg | None = None  # what the function returns; only in its last nest

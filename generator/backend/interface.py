@@ -36,6 +36,7 @@ class Layout:
     # Columns stand in an order that depends on their values alone, and equal tables of one file
     # are stored once.
     shared_table: bool = False
+    spill: bool = False  # data may go to the stack when registers run out
 
 
 @dataclass(frozen=True)
