@@ -1,0 +1,259 @@
+"""Reads and writes manifest.json. Keys that this module does not know are kept in `extra`."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nttgen.generator.contract import ORDERS, PARAMETERS, Contract, Range
+from nttgen.generator.errors import RequestError, unknown_name
+from nttgen.generator.ring import Ring, make_ring
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+
+class ManifestError(RequestError):
+    """The manifest is missing, malformed, or newer than this program."""
+
+
+@dataclass(frozen=True)
+class KernelEntry:
+    contract: Contract
+    cycles: int = 0
+    code_bytes: int = 0
+    table_bytes: int = 0
+    stack_bytes: int = 0
+    extra: Json = field(default_factory=dict)  # such as the plan
+
+
+@dataclass(frozen=True)
+class SchemeEntry:
+    name: str
+    keypair: str  # symbols
+    encaps: str
+    decaps: str
+    pk_bytes: int
+    sk_bytes: int
+    ct_bytes: int
+    extra: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class PlatformEntry:
+    """The fields of `request.Platform`, less the target."""
+
+    registers: int | None = None
+    reserve: tuple[str, ...] = ()
+    execute_only: bool = False
+    pic: bool = False
+    slow_multiplier: bool = False
+    multiplier_latency: int = 1
+    wait_states: int = 0
+
+    @classmethod
+    def of(cls, platform: object) -> PlatformEntry:
+        return cls(**{f.name: getattr(platform, f.name) for f in fields(cls)})
+
+
+@dataclass(frozen=True)
+class Manifest:
+    target: str
+    command: str
+    sources: tuple[str, ...]
+    header: str
+    ring: Ring | None = None  # None only where there are no kernels
+    kernels: dict[str, KernelEntry] = field(default_factory=dict)  # mostly named by operation
+    scheme: SchemeEntry | None = None
+    platform: PlatformEntry = PlatformEntry()
+    files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each generated file
+    proof: Json = field(default_factory=dict)
+    extra: Json = field(default_factory=dict)
+
+
+def manifest_text(manifest: Manifest) -> str:
+    data: Json = {"format": FORMAT, "target": manifest.target, "command": manifest.command}
+    if ring := manifest.ring:
+        data["ring"] = asdict(ring) | {
+            "layers": ring.layers,
+            "block_exponents": ring.block_exponents,
+        }
+        data["coefficient_bytes"] = ring.coefficient_bytes
+    data |= {"sources": manifest.sources, "header": manifest.header}
+    data["platform"] = asdict(manifest.platform)
+    data["kernels"] = {name: _flatten(entry) for name, entry in manifest.kernels.items()}
+    if manifest.scheme:
+        data["scheme"] = _flatten(manifest.scheme)
+    data |= manifest.extra
+    data |= {key: value for key in ("files", "proof") if (value := getattr(manifest, key))}
+    # A list of numbers takes one line.
+    numbers = re.compile(r"\[\n[-\d,\s]+\]")
+    return numbers.sub(lambda m: json.dumps(json.loads(m[0])), json.dumps(data, indent=2)) + "\n"
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    (folder / MANIFEST).write_bytes(manifest_text(manifest).encode())
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        return _manifest(_Object(json.loads(path.read_bytes()), ""))
+    except (FileNotFoundError, NotADirectoryError):
+        raise ManifestError(
+            f"{folder} has no {MANIFEST}; name a folder that `nttgen generate` or "
+            "`nttgen scheme` wrote"
+        ) from None
+    except OSError as error:
+        raise ManifestError(f"cannot read {path}: {error.strerror}") from None
+    except ManifestError as error:
+        raise ManifestError(f"{path} {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise ManifestError(f"{path} is malformed: {error}; generate the folder again") from None
+
+
+def _flatten(entry: KernelEntry | SchemeEntry) -> Json:
+    data = asdict(entry)
+    contract: Json = data.pop("contract", {})
+    extra: Json = data.pop("extra")
+    return contract | data | extra
+
+
+_REQUIRED: Any = object()
+_TYPES = {int: "an integer", str: "a string", bool: "true or false", list: "a list"}
+_SYMBOL = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+class _Object:
+    """A JSON object whose keys are taken one by one, and named in full when they are wrong."""
+
+    def __init__(self, data: object, path: str) -> None:
+        if not isinstance(data, dict):
+            raise ValueError(f"{path.rstrip('.') or 'the whole'} must be an object")
+        self.rest: Json = dict(data)
+        self.path = path
+
+    def wrong(self, key: str, wanted: str) -> ValueError:
+        return ValueError(f"{self.path}{key} must be {wanted}")
+
+    def take(self, key: str, kind: type[T], default: Any = _REQUIRED) -> T:
+        value: T = self.rest.pop(key, default)
+        if value is _REQUIRED:
+            raise ValueError(f"{self.path}{key} is missing")
+        if value is not default and type(value) is not kind:
+            raise self.wrong(key, _TYPES.get(kind, "an object"))
+        return value
+
+    def child(self, key: str) -> _Object:
+        return _Object(self.rest.pop(key, {}), f"{self.path}{key}.")
+
+    def count(self, key: str, default: Any = _REQUIRED, least: int = 0) -> int:
+        value = self.take(key, int, default)
+        if value is not default and value < least:
+            raise self.wrong(key, f"at least {least}")
+        return value
+
+    def strings(self, key: str, default: Any = _REQUIRED) -> tuple[str, ...]:
+        values = self.take(key, list, default)
+        if not all(isinstance(value, str) for value in values):
+            raise self.wrong(key, "a list of strings")
+        return tuple(values)
+
+    def symbol(self, key: str) -> str:
+        if not _SYMBOL.fullmatch(value := self.take(key, str)):
+            raise self.wrong(key, "a C identifier")
+        return value
+
+    def choice(self, key: str, choices: tuple[str, ...], default: str) -> str:
+        if (value := self.take(key, str, default)) not in choices:
+            raise ValueError(unknown_name(f"{self.path}{key}", value, choices))
+        return value
+
+    def range(self, key: str, word: Range) -> Range:
+        ends = self.take(key, list)
+        pair = [type(end) for end in ends] == [int, int]
+        if not (pair and ends[0] <= ends[1] and word.holds(Range(*ends))):
+            raise self.wrong(key, f"[lo, hi] within {word}")
+        return Range(*ends)
+
+
+def _manifest(data: _Object) -> Manifest:
+    if (version := data.count("format", least=1)) > FORMAT:
+        raise ManifestError(
+            f"has format {version}, but this nttgen reads format {FORMAT}; upgrade nttgen"
+        )
+    ring = _ring(data.child("ring")) if "ring" in data.rest or data.rest.get("kernels") else None
+    size = data.count("coefficient_bytes", None)
+    if ring and size not in (None, ring.coefficient_bytes):
+        raise data.wrong("coefficient_bytes", f"{ring.coefficient_bytes} for q = {ring.q}")
+    kernels, files = data.child("kernels"), data.child("files")
+    manifest = Manifest(
+        target=data.take("target", str),
+        command=data.take("command", str, ""),
+        sources=data.strings("sources"),
+        header=data.take("header", str),
+        ring=ring,
+        kernels={n: _kernel(n, kernels.child(n), ring) for n in list(kernels.rest) if ring},
+        scheme=_scheme(data.child("scheme")) if "scheme" in data.rest else None,
+        platform=_platform(data.child("platform")),
+        files={name: files.take(name, str) for name in list(files.rest)},
+        proof=data.child("proof").rest,
+        extra=data.rest,
+    )
+    if not manifest.sources:
+        raise data.wrong("sources", "a list of at least one file")
+    for name in (*manifest.sources, manifest.header, *manifest.files):
+        if re.search(r"[\\:\x00-\x1f]", name) or {"", ".", ".."} & set(name.split("/")):
+            raise ValueError(f"{name!r} is not the name of a file inside the folder")
+    return manifest
+
+
+def _ring(data: _Object) -> Ring:
+    n, q, root, layers = (data.count(key) for key in ("n", "q", "root", "layers"))
+    ring = make_ring(n, q, data.take("kind", str), root, layers)
+    for key in ("radices", "block_exponents"):
+        if (stated := data.take(key, list, None)) and tuple(stated) != getattr(ring, key):
+            raise data.wrong(key, "those that follow from the ring's kind, root and layers")
+    return ring
+
+
+def _kernel(name: str, data: _Object, ring: Ring) -> KernelEntry:
+    word = Range.signed(8 * ring.coefficient_bytes)
+    contract = Contract(
+        operation=data.choice("operation", tuple(PARAMETERS), name),
+        symbol=data.symbol("symbol"),
+        input_range=data.range("input_range", word),
+        output_range=data.range("output_range", word),
+        factor=data.take("factor", int, Contract.factor),
+        order=data.choice("order", ORDERS, Contract.order),
+        coefficient_order=data.choice("coefficient_order", ORDERS, Contract.coefficient_order),
+    )
+    reverses = contract.order == "natural" or contract.coefficient_order == "bitreversed"
+    if (reverses or contract.operation == "bitrev") and not ring.has_bit_reversal:
+        raise ValueError(f"kernels.{name} reverses bits, but the ring has {ring.blocks} blocks")
+    costs = {key: data.count(key) for key in ("cycles", "code_bytes", "table_bytes", "stack_bytes")}
+    return KernelEntry(contract, extra=data.rest, **costs)
+
+
+def _scheme(data: _Object) -> SchemeEntry:
+    keypair, encaps, decaps = (data.symbol(key) for key in ("keypair", "encaps", "decaps"))
+    pk, sk, ct = (data.count(f"{key}_bytes", least=1) for key in ("pk", "sk", "ct"))
+    return SchemeEntry(data.take("name", str), keypair, encaps, decaps, pk, sk, ct, data.rest)
+
+
+def _platform(data: _Object) -> PlatformEntry:
+    return PlatformEntry(
+        registers=data.count("registers", None, least=1) if data.rest.get("registers") else None,
+        reserve=data.strings("reserve", ()),
+        execute_only=data.take("execute_only", bool, False),
+        pic=data.take("pic", bool, False),
+        slow_multiplier=data.take("slow_multiplier", bool, False),
+        multiplier_latency=data.count("multiplier_latency", 1, least=1),
+        wait_states=data.count("wait_states", 0),
+    )

@@ -1,0 +1,57 @@
+"""What an image needs beside the generated sources to run in the emulator."""
+
+# Code, constants and writable data lie on pages of their own, so each has its own rights.
+LINKER_SCRIPT = """\
+PHDRS {{ text PT_LOAD FLAGS(5); rodata PT_LOAD FLAGS(4); data PT_LOAD FLAGS(6); }}
+SECTIONS {{
+    . = {base:#x};
+    .text : {{ *(.text .text.*) }} :text
+    . = ALIGN(0x1000);
+    .rodata : {{ *(.rodata .rodata.* .srodata .srodata.*) }} :rodata
+    . = ALIGN(0x1000);
+    .data : {{ *(.data .data.* .sdata .sdata.*) }} :data
+    .bss : {{ *(.bss .bss.* .sbss .sbss.* COMMON) }} :data
+    /DISCARD/ : {{ *(.ARM.exidx* .ARM.extab* .eh_frame .MIPS.abiflags .MIPS.options .reginfo) }}
+}}
+"""
+
+# Weak, so that a C library or the firmware's own functions take their place.
+MEMORY_FUNCTIONS = """\
+#include <stddef.h>
+#include <stdint.h>
+
+#define WEAK __attribute__((weak, used))
+typedef uint32_t __attribute__((may_alias)) word;
+
+WEAK void *memcpy(void *to, const void *from, size_t size) {
+    uint8_t *out = to;
+    const uint8_t *in = from;
+    if (((uintptr_t)out | (uintptr_t)in) % sizeof(word) == 0)
+        for (; size >= sizeof(word); size -= sizeof(word)) {
+            *(word *)out = *(const word *)in;
+            out += sizeof(word), in += sizeof(word);
+        }
+    while (size--) *out++ = *in++;
+    return to;
+}
+
+WEAK void *memset(void *to, int byte, size_t size) {
+    uint8_t *out = to;
+    if ((uintptr_t)out % sizeof(word) == 0)
+        for (; size >= sizeof(word); size -= sizeof(word)) {
+            *(word *)out = (uint8_t)byte * 0x01010101u;
+            out += sizeof(word);
+        }
+    while (size--) *out++ = (uint8_t)byte;
+    return to;
+}
+
+#ifdef __arm__
+/* The names under which clang calls the two. */
+#define EABI(align) \\
+    WEAK void __aeabi_memcpy##align(void *to, const void *from, size_t n) { memcpy(to, from, n); } \\
+    WEAK void __aeabi_memset##align(void *to, size_t n, int byte) { memset(to, byte, n); } \\
+    WEAK void __aeabi_memclr##align(void *to, size_t n) { memset(to, 0, n); }
+EABI() EABI(4) EABI(8)
+#endif
+"""
