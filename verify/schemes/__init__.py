@@ -1,0 +1,1 @@
+"""Checks of whole schemes: plain references, and emulated runs compared with them."""

@@ -1,0 +1,29 @@
+"""Every scheme in plain Python, by direct evaluation. Shares no code with the generator."""
+
+from nttgen.verify.schemes.reference.base import Random, Reference, Variant
+from nttgen.verify.schemes.reference.exchange import Exchange
+from nttgen.verify.schemes.reference.mlkem import MlKem
+from nttgen.verify.schemes.reference.newhope import CcaKem, CpaKem
+from nttgen.verify.schemes.reference.rings import CompactRing, NewHopeRing
+
+__all__ = ["NAMES", "Random", "Reference", "Variant", "reference_for"]
+
+_SCHEMES = {
+    "newhope512cpa": lambda variant: CpaKem(NewHopeRing(512), variant),
+    "newhope1024cpa": lambda variant: CpaKem(NewHopeRing(1024), variant),
+    "newhope512cca": lambda variant: CcaKem(NewHopeRing(512), variant),
+    "newhope1024cca": lambda variant: CcaKem(NewHopeRing(1024), variant),
+    "newhope2016": Exchange,
+    "compact512": lambda variant: CcaKem(CompactRing(512), variant),
+    "compact768": lambda variant: CcaKem(CompactRing(768), variant),
+    "compact1024": lambda variant: CcaKem(CompactRing(1024), variant),
+    "mlkem512": lambda variant: MlKem(2, variant),
+    "mlkem768": lambda variant: MlKem(3, variant),
+    "mlkem1024": lambda variant: MlKem(4, variant),
+}
+NAMES = tuple(_SCHEMES)
+
+
+def reference_for(name: str, variant: Variant | None = None) -> Reference:
+    scheme: Reference = _SCHEMES[name](variant or Variant())  # type: ignore[no-untyped-call]
+    return scheme
