@@ -1,0 +1,54 @@
+"""The cores that we generate for: which forms each has, and which take a data-dependent time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from nttgen.isa_models.mips import MIPS64
+from nttgen.isa_models.model import Form, Isa
+from nttgen.isa_models.riscv import RV32IM
+from nttgen.isa_models.thumb1 import THUMB1
+from nttgen.isa_models.thumb2 import THUMB2
+
+
+@dataclass(frozen=True, eq=False)
+class Core:
+    name: str
+    isa: Isa
+    extensions: tuple[str, ...] = ()
+    variable_time: tuple[str, ...] = ("divide", "divide64")  # timing classes
+    big_endian: bool = False
+    unaligned_access: bool = False  # single loads and stores may be unaligned
+
+    @cached_property
+    def forms(self) -> dict[str, Form]:
+        present = ("", *self.extensions)
+        return {name: form for name, form in self.isa.forms.items() if form.extension in present}
+
+    @property
+    def fpu_registers(self) -> int:
+        return 32 if "fpu" in self.extensions else 0
+
+    def is_constant_time(self, form: Form) -> bool:
+        return form.timing not in self.variable_time
+
+
+CORES = {
+    core.name: core
+    for core in (
+        Core("cortex-m0", THUMB1),
+        Core("cortex-m0plus", THUMB1),
+        Core(
+            "cortex-m3",
+            THUMB2,
+            variable_time=("divide", "long_multiply", "long_multiply_add"),
+            unaligned_access=True,
+        ),
+        Core("cortex-m4", THUMB2, ("dsp",), unaligned_access=True),
+        Core("cortex-m4f", THUMB2, ("dsp", "fpu"), unaligned_access=True),
+        Core("rv32im", RV32IM),
+        Core("mips64", MIPS64, big_endian=True),
+        Core("mips64el", MIPS64),
+    )
+}

@@ -1,0 +1,195 @@
+"""What an instruction set is made of: forms, their operands, register files and a calling convention."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+# Registers are given by number and register lists as tuples. Text stands for a label, or for an
+# immediate that the assembler works out, such as `%lo(table)`.
+OperandValue = int | str | tuple[int, ...]
+Kind = Literal["register", "fpu", "immediate", "label", "list", "fpu_list"]
+
+# How cycle tables price a form. "multiple" moves several words: ldm, push, ldrd, vldr and so on.
+Timing = Literal[
+    "alu", "multiply", "multiply_add", "long_multiply", "long_multiply_add", "divide", "divide64",
+    "load", "store", "store_indexed", "multiple", "branch", "call", "it", "vmov", "vmov_pair",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Operand:
+    name: str  # its field in the syntax
+    kind: Kind
+    reads: bool = True
+    writes: bool = False
+    allowed: Container[int] | None = None  # legal immediates, or register numbers; None: any
+
+    @property
+    def tied(self) -> bool:
+        return self.reads and self.writes
+
+    def accepts(self, value: OperandValue) -> bool:
+        if self.allowed is None or isinstance(value, str):
+            return True
+        return all(x in self.allowed for x in (value if isinstance(value, tuple) else (value,)))
+
+
+@dataclass(frozen=True)
+class Access:
+    """How a form reaches memory.
+
+    Its operands are named `t` and `u` (or the list `l`) for the data, `n` for the base, `i` for an
+    offset, and `m` and `s` for an index and its shift. Without `n` the base is the stack pointer.
+    """
+
+    store: bool
+    size: int  # bytes for each register
+    signed: bool = False
+    # "offset": at base + offset. "post": at base. "down": the words end at base. "literal": at `a`.
+    mode: Literal["offset", "post", "down", "literal"] = "offset"
+    updates: bool = False  # the base moves by the offset, or past the words
+
+
+@dataclass(frozen=True)
+class Control:
+    """A jump to the label `a` or the register `m`, taken if the form's meaning is absent or 1."""
+
+    links: bool = False  # leaves the return address in the operand `d`, or the link register
+    returns: bool = False  # jumps to the link register, which the syntax does not name
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """One instruction with one shape of operands.
+
+    `meaning(algebra, *sources, *implicit_reads)` gives the result, or a tuple if there are several.
+    `effects` takes the same and gives a tuple for `implicit_writes`.
+    """
+
+    name: str
+    syntax: str
+    operands: tuple[Operand, ...]  # in the order of the syntax
+    meaning: Callable[..., Any] | None = None
+    timing: Timing = "alu"
+    commutes: tuple[int, int] | None = None  # two places in `sources` that may be exchanged
+    implicit_reads: tuple[str, ...] = ()  # of N, Z, C, V, GE0 to GE3, HI, LO and PC
+    implicit_writes: tuple[str, ...] = ()
+    effects: Callable[..., tuple[Any, ...]] | None = None
+    access: Access | None = None
+    control: Control | None = None
+    extension: str = ""  # "dsp" or "fpu" where not every core of the ISA has the form
+    # Whether these operand values have a 16-bit encoding; None if no values have.
+    narrow: Callable[..., bool] | None = None
+    widens: bool = False  # the suffix .w selects a 32-bit encoding, in GNU as and LLVM 14 alike
+    # What the operands must meet together, beyond each one's `allowed`.
+    requires: Callable[..., bool] | None = None
+
+    @cached_property
+    def sources(self) -> tuple[Operand, ...]:
+        return tuple(operand for operand in self.operands if operand.reads)
+
+    @cached_property
+    def results(self) -> tuple[Operand, ...]:
+        return tuple(operand for operand in self.operands if operand.writes)
+
+    @cached_property
+    def mnemonic(self) -> str:
+        return self.syntax.partition(" ")[0]
+
+    def operand(self, name: str) -> Operand:
+        return next(operand for operand in self.operands if operand.name == name)
+
+    def accepts(self, values: Sequence[OperandValue]) -> bool:
+        """Whether these values, one for each operand, can be encoded."""
+        if not all(o.accepts(value) for o, value in zip(self.operands, values, strict=True)):
+            return False
+        return self.requires is None or self.requires(*values)
+
+    def size(self, values: Sequence[OperandValue], wide: bool = False) -> int:
+        """The bytes that `Isa.render` gives for the same arguments."""
+        if self.narrow is None or (wide and self.widens):
+            return 4
+        return 2 if self.narrow(*values) else 4
+
+
+@dataclass(frozen=True)
+class Abi:
+    """The calling convention, by register number."""
+
+    arguments: tuple[int, ...]
+    scratch: tuple[int, ...]  # free to overwrite; the arguments are among them
+    saved: tuple[int, ...]  # to be restored before returning
+    stack_pointer: int
+    link: int
+    stack_alignment: int
+    fixed: tuple[int, ...] = ()  # never to be written, even for a moment
+    saved_fpu: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Isa:
+    name: str  # "thumb1", "thumb2", "riscv" or "mips"
+    bits: int
+    registers: tuple[str, ...]  # as the assemblers spell them, by number
+    abi: Abi
+    forms: Mapping[str, Form]
+    aliases: Mapping[str, int] = field(default_factory=dict)  # other names of registers
+    zero: int | None = None  # the register that always reads as 0
+    program_counter: int | None = None
+    delay_slots: bool = False
+
+    def register_number(self, name: str) -> int | None:
+        name = name.lower()
+        for spelling in (name, "$" + name):
+            if spelling in self.registers:
+                return self.registers.index(spelling)
+        return self.aliases.get(name.removeprefix("$"))
+
+    def render(self, form: Form, values: Sequence[OperandValue], wide: bool = False) -> str:
+        """The instruction as assembly; `wide` asks for 32 bits where the form `widens`."""
+        fields = {o.name: self._spell(o, v) for o, v in zip(form.operands, values, strict=True)}
+        text = form.syntax.format(**fields)
+        if form.widens and form.size(values, wide) == 4:
+            return f"{form.mnemonic}.w{text[len(form.mnemonic) :]}"
+        return text
+
+    def _spell(self, operand: Operand, value: OperandValue) -> str:
+        if isinstance(value, str):
+            return value
+        if isinstance(value, tuple):
+            names = (f"s{x}" if operand.kind == "fpu_list" else self.registers[x] for x in value)
+            return "{" + ", ".join(names) + "}"
+        if operand.kind == "register":
+            return self.registers[value]
+        return f"s{value}" if operand.kind == "fpu" else str(value)
+
+
+def by_name(*groups: Iterable[Form]) -> dict[str, Form]:
+    forms: dict[str, Form] = {}
+    for group in groups:
+        for form in group:
+            if forms.setdefault(form.name, form) is not form:
+                raise ValueError(f"the form {form.name} is defined twice")
+    return forms
+
+
+def read(name: str, allowed: Container[int] | None = None) -> Operand:
+    return Operand(name, "register", allowed=allowed)
+
+
+def written(name: str = "d", allowed: Container[int] | None = None) -> Operand:
+    return Operand(name, "register", reads=False, writes=True, allowed=allowed)
+
+
+def tied(name: str = "d", allowed: Container[int] | None = None) -> Operand:
+    return Operand(name, "register", writes=True, allowed=allowed)
+
+
+def immediate(allowed: Container[int], name: str = "i") -> Operand:
+    return Operand(name, "immediate", allowed=allowed)
+
+
+LABEL = Operand("a", "label")
