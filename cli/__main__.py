@@ -1,0 +1,5 @@
+"""`python -m nttgen`."""
+
+from nttgen.main import main
+
+main()

@@ -1,0 +1,51 @@
+"""`nttgen list`."""
+
+from __future__ import annotations
+
+import click
+
+from nttgen.arguments import table_command
+from nttgen.generator.contract import PARAMETERS
+from nttgen.generator.presets import PRESETS
+from nttgen.generator.request import REDUCTIONS
+from nttgen.names import TARGETS, resolve
+from nttgen.options import JSON
+from nttgen.settings import Settings
+from nttgen.terminal import print_json, print_table
+
+Rows = list[dict[str, str | int]]
+
+
+def _presets() -> Rows:
+    return [
+        {"name": name, "n": preset.n, "q": preset.q, "ring": preset.kind, "root": preset.root}
+        | {"layers": preset.ring().layers, "description": preset.title}
+        for name, preset in PRESETS.items()
+    ]
+
+
+_TOPICS = {
+    "presets": _presets,
+    "targets": lambda: [{"name": name, "description": text} for name, text in TARGETS.items()],
+    "reductions": lambda: [{"name": name} for name in REDUCTIONS],
+    "kernels": lambda: [
+        {"name": name, "parameters": ", ".join(names)} for name, names in PARAMETERS.items()
+    ],
+}
+
+
+@table_command(JSON, [click.Argument(["topic"], required=False)])
+def command(settings: Settings, topic: str | None) -> int:
+    """Show the presets, targets, reductions and kernels, or one TOPIC of these."""
+    singular = {name[:-1]: name for name in _TOPICS}
+    wanted = [resolve("topic", topic, _TOPICS, singular)] if topic else list(_TOPICS)
+    listing = {name: _TOPICS[name]() for name in wanted}
+    if settings["json"]:
+        print_json(listing)
+        return 0
+    for name, rows in listing.items():
+        if name != wanted[0]:
+            click.echo()
+        # As text, so that a modulus can be copied without its commas.
+        print_table([name, *list(rows[0])[1:]], [list(map(str, row.values())) for row in rows])
+    return 0

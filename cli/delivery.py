@@ -1,0 +1,79 @@
+"""The last steps of `generate` and `scheme`: complete the folder, check it, and put it in place."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nttgen import output
+from nttgen.checking import emulate_and_prove, proof_record, with_budget
+from nttgen.generator.errors import RequestError
+from nttgen.generator.manifest import MANIFEST, Manifest, manifest_text
+from nttgen.outcome import Outcome
+from nttgen.settings import Settings
+from nttgen.templates.integration import CMAKE_LISTS, build_files
+from nttgen.verify.report import Progress, silent
+from nttgen.verify.toolchain import find_toolchain
+
+
+@dataclass(frozen=True)
+class Product:
+    """Generated files by name, and their manifest, still without `files` and `proof`."""
+
+    prefix: str
+    manifest: Manifest
+    files: Mapping[str, str]
+
+
+def destination(settings: Settings, prefix: str) -> Path:
+    """The output folder. Call this early: it refuses what would stop `deliver` after long work."""
+    folder: Path = settings["output"] or Path("out", f"{prefix}-{settings['target']}")
+    output.check_destination(folder)
+    if not settings["no_check"]:
+        find_toolchain(settings["toolchain"], settings["target"])
+    return folder
+
+
+def complete(product: Product, settings: Settings, folder: Path) -> tuple[Product, list[str]]:
+    """The product with its build files and their digests, as it would stand in the folder."""
+    manifest, prefix = product.manifest, product.prefix
+    files = {**product.files, **build_files(manifest, prefix)}
+    foreign, notes = output.foreign_files(folder, [*files, MANIFEST]), []
+    if CMAKE_LISTS in foreign:
+        foreign.remove(CMAKE_LISTS)
+        del files[CMAKE_LISTS]
+        notes.append(f"kept your {CMAKE_LISTS}; include {prefix}.cmake from it")
+    if foreign:
+        rename = " or --prefix" * foreign[0].startswith(prefix)
+        raise RequestError(
+            f"{folder / foreign[0]} is in the way, and nttgen did not write it; "
+            f"move it, or choose another folder{rename}"
+        )
+    digests = {name: output.digest(text.encode()) for name, text in sorted(files.items())}
+    return Product(prefix, replace(manifest, files=digests), files), notes
+
+
+def deliver(product: Product, settings: Settings, progress: Progress = silent) -> Outcome:
+    """Check a product, and replace the folder's files if it passes. Reads `options.DELIVERY`."""
+    folder = destination(settings, product.prefix)
+    product, notes = complete(product, settings, folder)
+    reports = {}
+    if not settings["no_check"]:
+        with tempfile.TemporaryDirectory(prefix="nttgen-") as staging:
+            output.write_files(Path(staging), _with_manifest(product.files, product.manifest))
+            reports = emulate_and_prove(Path(staging), settings["toolchain"], progress)
+    outcome = with_budget(Outcome(folder, product.manifest, reports, written=False), settings)
+    if not outcome.passed:
+        return outcome
+
+    manifest = replace(product.manifest, proof=proof_record(reports))
+    stale = {n: d for n, d in output.recorded_files(folder).items() if n not in product.files}
+    output.publish(folder, _with_manifest(product.files, manifest))
+    notes += output.remove_stale(folder, stale)
+    return replace(outcome, manifest=manifest, written=True, notes=tuple(notes))
+
+
+def _with_manifest(files: Mapping[str, str], manifest: Manifest) -> dict[str, str]:
+    return {**files, MANIFEST: manifest_text(manifest)}

@@ -1,0 +1,122 @@
+"""The C header of a set of kernels, with their contracts in words and as macros."""
+
+from __future__ import annotations
+
+from textwrap import wrap
+
+from nttgen.generator.contract import ALIGNMENT, Contract, Range
+from nttgen.generator.manifest import KernelEntry, Manifest
+from nttgen.generator.ring import Ring
+from nttgen.templates.environment import banner, render
+from nttgen.templates.guard import core_guard
+
+_WIDTH = 92
+_DOES = {
+    "ntt": "Transforms a in place.",
+    "invntt": "Transforms a back, in place.",
+    "basemul": "r = a * b, on transformed polynomials.",
+    "basemul_acc": "r += a * b, on transformed polynomials.",
+    "add": "r = a + b.",
+    "sub": "r = a - b.",
+    "reduce": "Reduces each coefficient of a, in place.",
+    "bitrev": "Moves block i of a to place rev(i), in place.",
+}
+_COEFFICIENT_ORDERS = {
+    "natural": "in natural order",
+    "bitreversed": "in bit-reversed order",
+    "rows": "in rows: that of X^({degree}t + j) stands at {blocks}j + t",
+}
+_TRANSFORMED_ORDERS = {
+    "bitreversed": "coefficient j of block i stands at {degree}i + j",
+    "natural": "coefficient j of block i stands at {degree}rev(i) + j",
+    "rows": "coefficient j of block i stands at {blocks}j + i",
+}
+
+
+def render_header(manifest: Manifest, prefix: str) -> str:
+    ring = manifest.ring
+    assert ring is not None
+    return render(
+        "header/kernels.h.j2",
+        banner=banner(manifest.command),
+        overview=_overview(ring, manifest),
+        guard=core_guard(manifest.target, header=True),
+        target=manifest.target,
+        ring=ring,
+        kernels=manifest.kernels,
+        prefix=prefix,
+        PREFIX=prefix.upper(),
+        alignment=ALIGNMENT,
+        coefficient=coefficient_type(ring),
+        literal=c_literal,
+        describe=describe,
+        costs=describe_costs,
+        prototype=prototype,
+    )
+
+
+def coefficient_type(ring: Ring) -> str:
+    return f"int{8 * ring.coefficient_bytes}_t"
+
+
+def c_literal(number: int) -> str:
+    if number == Range.signed(32).lo:  # 2147483648 alone is no int
+        return f"({number + 1} - 1)"
+    return f"({number})" if number < 0 else str(number)
+
+
+def prototype(ring: Ring, contract: Contract) -> str:
+    written, *read = (f"{coefficient_type(ring)} *{name}" for name in contract.parameters)
+    return f"void {contract.symbol}({', '.join([written, *(f'const {p}' for p in read)])})"
+
+
+def describe(ring: Ring, contract: Contract) -> list[str]:
+    """A contract in words, as comment lines."""
+    operation = contract.operation
+    lines = [_DOES[operation] + " r may be a." * ("r" in contract.parameters)]
+    if operation in ("ntt", "invntt"):
+        order = _COEFFICIENT_ORDERS[contract.coefficient_order]
+        order = order.format(degree=ring.degree, blocks=ring.blocks)
+        lines.append(f"{'Takes' if operation == 'ntt' else 'Gives'} coefficients {order}.")
+    result = "r, before and after," if operation == "basemul_acc" else "output"
+    lines.append(f"Input in {contract.input_range}; {result} in {contract.output_range}.")
+    if contract.factor % ring.q != 1:
+        what = "product" if operation == "basemul_acc" else "result"
+        lines.append(f"The {what} carries the factor {_factor(contract.factor, ring.q)}.")
+    return lines
+
+
+def describe_costs(kernel: KernelEntry) -> str:
+    return (
+        f"{kernel.cycles:,} cycles (modelled), {kernel.code_bytes:,} bytes of code, "
+        f"{kernel.table_bytes:,} of tables, {kernel.stack_bytes:,} of stack."
+    )
+
+
+def _factor(factor: int, q: int) -> str:
+    for bits in (16, 32, 18, *range(1, 65)):
+        for exponent in (-bits, bits):
+            for sign in (1, -1):
+                if sign * pow(2, exponent, q) % q == factor % q:
+                    return f"{factor} = {'-' * (sign < 0)}2^{exponent} mod q"
+    return str(factor)
+
+
+def _overview(ring: Ring, manifest: Manifest) -> list[str]:
+    exponent = {"negacyclic": "(2 rev(i) + 1)", "cyclic": "rev(i)"}.get(ring.kind)
+    if exponent and ring.has_bit_reversal:
+        where = f"rev reverses {ring.layers} bits"
+    else:
+        exponent, where = "e[i]", "e is block_exponents in manifest.json"
+    power = "X" if ring.degree == 1 else f"X^{ring.degree}"
+    order = next(iter(manifest.kernels.values())).contract.order
+    layout = _TRANSFORMED_ORDERS[order].format(degree=ring.degree, blocks=ring.blocks)
+    if ring.degree == 1:
+        layout = "block i stands at " + ("rev(i)" if order == "natural" else "i")
+    paragraphs = [
+        f"A transformed polynomial has {ring.blocks} blocks. Block i is the remainder modulo "
+        f"{power} - {ring.root}^{exponent}, where {where}; {layout}.",
+        f"Align every polynomial to {ALIGNMENT} bytes, and keep inputs within the stated ranges: "
+        "the kernels check neither. They keep no state, so they are reentrant.",
+    ]
+    return [line for text in paragraphs for line in ("", *wrap(text, _WIDTH))]

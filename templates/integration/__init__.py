@@ -1,0 +1,30 @@
+"""Files that carry an output folder into a firmware build."""
+
+from __future__ import annotations
+
+from nttgen.generator.manifest import Manifest
+from nttgen.templates.environment import banner, render
+
+CMAKE_LISTS = "CMakeLists.txt"
+
+
+def render_integration(template: str, manifest: Manifest, prefix: str, **values: object) -> str:
+    return render(
+        f"integration/{template}.j2",
+        banner=banner(manifest.command),
+        manifest=manifest,
+        assembly=[name for name in manifest.sources if name.endswith(".S")],
+        prefix=prefix,
+        PREFIX=prefix.upper(),
+        **values,
+    )
+
+
+def build_files(manifest: Manifest, prefix: str) -> dict[str, str]:
+    """The Make fragment and the CMake library that every folder has."""
+    names = {
+        f"{prefix}.mk": "fragment.mk",
+        f"{prefix}.cmake": "library.cmake",
+        CMAKE_LISTS: CMAKE_LISTS,
+    }
+    return {name: render_integration(source, manifest, prefix) for name, source in names.items()}
