@@ -1,0 +1,1 @@
+"""What z3 establishes: the bounds of a reduction alone, and of each sequence in a kernel."""
