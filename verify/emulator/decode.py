@@ -1,0 +1,246 @@
+"""Classifies any instruction that a compiler may emit, for timing and for the register checks.
+
+Meanings are Unicorn's business. Capstone's text is enough here, and far quicker than its details.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import capstone
+
+from nttgen.isa_models.timing import Step
+from nttgen.verify.emulator.architectures import FLOAT, MIPS, PROCESSORS, RISCV, THUMB
+
+_PC = 15
+
+
+class Instruction(NamedTuple):
+    text: str
+    step: Step  # `taken` only if it always jumps
+    written: frozenset[int] = frozenset()  # a base that is written back included
+    jumps: bool = False  # may change the flow
+    exists: bool = True  # on this core
+
+
+def decode_block(target: str, code: bytes, address: int) -> Iterator[tuple[int, Instruction]]:
+    """The instructions of straight-line code, each with its address."""
+    thumb = PROCESSORS[target].architecture is THUMB
+    offset = conditional = 0
+    while offset < len(code):
+        size = 2 if thumb and code[offset + 1] < 0xE8 else 4
+        found = decode(target, code[offset : offset + size])
+        straddles = size == 4 and (address + offset) % 4 != 0
+        if straddles or conditional:
+            taken = found.step.taken and not conditional
+            found = found._replace(step=found.step._replace(straddles=straddles, taken=taken))
+        conditional = max(conditional - 1, 0)
+        if found.step.kind == "it":
+            conditional = len(found.text.split()[0]) - 1
+        yield address + offset, found
+        offset += size
+
+
+@lru_cache(maxsize=1 << 16)
+def decode(target: str, code: bytes) -> Instruction:
+    processor = PROCESSORS[target]
+    _, size, name, operands = next(_disassembler(target).disasm_lite(code, 0, 1), (0, 0, "", ""))
+    if size != len(code):
+        return Instruction(f"bytes {code.hex(' ')}", Step(size=len(code)), exists=False)
+    if processor.architecture is THUMB:
+        found = _thumb(name, operands, size)
+        return found._replace(exists=_thumb_has(processor.features, name, size))
+    word = int.from_bytes(code, processor.byteorder)
+    return (_riscv if processor.architecture is RISCV else _mips)(name, operands, word)
+
+
+@cache
+def _disassembler(target: str) -> Any:
+    processor = PROCESSORS[target]
+    if processor.architecture is THUMB:
+        return capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS)
+    if processor.architecture is RISCV:
+        return capstone.Cs(capstone.CS_ARCH_RISCV, capstone.CS_MODE_RISCV32)
+    order = capstone.CS_MODE_BIG_ENDIAN * (processor.byteorder == "big")
+    return capstone.Cs(capstone.CS_ARCH_MIPS, capstone.CS_MODE_MIPS64 | order)
+
+
+def _kinds(**patterns: str) -> re.Pattern[str]:
+    """A pattern whose matching group is named after the timing class."""
+    return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in patterns.items()))
+
+
+def _kind(kinds: re.Pattern[str], name: str) -> str:
+    match = kinds.fullmatch(name)
+    return (match and match.lastgroup) or "alu"
+
+
+_CONDITION = "(?:eq|ne|hs|lo|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)"
+_THUMB_KINDS = _kinds(
+    multiple=r"v?(?:ldm|stm|push|pop).*|ldrd|strd|vldr|vstr",
+    load="ldr.*",
+    store="str.*",
+    branch=f"b{_CONDITION}?|cbn?z",
+    call="bl",
+    branch_register="bl?x",
+    table_branch="tb[bh]",
+    it="it[te]*",
+    mla="ml[as]",
+    mull="[su]mull",
+    mlal="[su]mlal",
+    mul="muls?|sm.*|umaal",
+    div="[su]div",
+    float_mac="vn?ml[as]|vfn?m[as]",
+    float_div="vdiv|vsqrt",
+    system="[di]sb|dmb|mrs|msr",
+)
+_THUMB_REGISTER = re.compile(r"\b(?:[rsd]\d+|sb|sl|fp|ip|sp|lr|pc)\b")
+_NO_RESULT = re.compile(f"cm[pn]|tst|teq|v?msr|vcmpe?|pl[di]|b{_CONDITION}?|bl?x|cbn?z|tb[bh]")
+_TWO_RESULTS = re.compile("[su]mull|[su]mlal.*|smlsld.*|umaal")
+_V7M = re.compile(
+    "(?:adc|add|and|asr|bic|eor|ls[lr]|mov|mul|mvn|or[nr]|ror|rrx|rsb|sbc|sub)s?|(?:add|sub)w"
+    f"|mov[tw]|adr|bf[ci]|[su]bfx|b{_CONDITION}?|bl|bl?x|cbn?z|tb[bh]|it[te]*|clz|rbit|rev.*"
+    "|cm[pn]|tst|teq|(?:ldr|str|ldm|stm).*|push|pop|ml[as]|[su](?:mull|mlal|div|sat|xt[bh])"
+    "|[di]sb|dmb|mrs|msr|nop|pl[di]|clrex"
+)
+
+
+def _thumb_has(features: frozenset[str], mnemonic: str, size: int) -> bool:
+    name = mnemonic.partition(".")[0]
+    if name.startswith("v"):
+        return "fpu" in features and "f64" not in mnemonic
+    if "thumb2" in features:
+        return "dsp" in features or bool(_V7M.fullmatch(name))
+    if size == 4:
+        return _kind(_THUMB_KINDS, name) in ("call", "system")
+    return not name.startswith(("it", "cb"))
+
+
+def _thumb_registers(text: str) -> list[int]:
+    """A double register counts as its two halves."""
+    numbers: list[int] = []
+    for name in _THUMB_REGISTER.findall(text):
+        if name[0] in "sd" and name[1].isdigit():
+            width = 1 + (name[0] == "d")
+            numbers += range(FLOAT + width * int(name[1:]), FLOAT + width * (int(name[1:]) + 1))
+        else:
+            numbers.append(_THUMB_NUMBERS[name])
+    return numbers
+
+
+_THUMB_NUMBERS = {name: THUMB.number(name) for name in (*THUMB.names, *THUMB.aliases)}
+
+
+def _thumb(mnemonic: str, operands: str, size: int) -> Instruction:
+    name = mnemonic.partition(".")[0]
+    kind = _kind(_THUMB_KINDS, name)
+    before, _, inside = operands.partition("[")
+    data = _thumb_registers(before) if kind != "it" else []
+    address = _thumb_registers(inside)
+    written_back = address[:1] if "!" in inside or "]," in inside else []
+    results = data[:1]
+    if kind == "multiple":
+        if "push" in name or "pop" in name:
+            address = written_back = [THUMB.sp]
+        elif not address:
+            address = [data.pop(0)]
+            written_back = address if "!" in before else []
+        results = data if re.match("v?(ld|pop)", name) else []
+    elif kind == "store":
+        kind = "store_indexed" if len(address) == 2 else kind
+        results = data[:1] if name.startswith("strex") else []
+    elif _NO_RESULT.fullmatch(name):
+        results = []
+    elif _TWO_RESULTS.fullmatch(name):
+        results = data[:2]
+    elif name == "vmov" and len(data) == 4:
+        kind, results = "move_pair", data[:2]
+    jumps = _PC in results or kind in ("branch", "call", "branch_register", "table_branch")
+    step = Step(
+        kind,
+        size,
+        reads=frozenset(data[len(results) :] + address),
+        writes=frozenset(results),
+        address_reads=frozenset(address),
+        words=len(data) * (kind == "multiple"),
+        taken=jumps and (kind != "branch" or name == "b"),
+    )
+    linked = [THUMB.link] * (name in ("bl", "blx"))
+    written = frozenset(results + written_back + linked) - {_PC}
+    return Instruction(_text(mnemonic, operands, kind), step, written, jumps)
+
+
+# By major opcode: the class, whether rs1 and rs2 are read, and whether rd is written.
+_RISCV_OPCODES = {
+    0b0000011: ("load", 1, True),
+    0b0100011: ("store", 2, False),
+    0b0010011: ("alu", 1, True),
+    0b0110011: ("alu", 2, True),
+    0b0110111: ("alu", 0, True),
+    0b0010111: ("alu", 0, True),
+    0b0001111: ("system", 0, False),
+    0b1100011: ("branch", 2, False),
+    0b1101111: ("call", 0, True),
+    0b1100111: ("branch_register", 1, True),
+}
+_RISCV_KINDS = _kinds(mul="mul.*", div="divu?|remu?")
+
+
+def _riscv(name: str, operands: str, word: int) -> Instruction:
+    if word & 0x7F not in _RISCV_OPCODES:
+        return Instruction(_text(name, operands), Step(), exists=False)
+    kind, sources, has_result = _RISCV_OPCODES[word & 0x7F]
+    kind = _kind(_RISCV_KINDS, name) if kind == "alu" else kind
+    written = _real([word >> 7 & 31] * has_result)
+    reads = _real([word >> 15 & 31, word >> 20 & 31][:sources])
+    always = kind in ("call", "branch_register")
+    step = Step(kind, 4, reads, written, taken=always)
+    return Instruction(_text(name, operands, kind), step, written, always or kind == "branch")
+
+
+_MIPS_KINDS = _kinds(
+    load="l[bhw]u?|ld|l[wd][lr]",
+    store="s[bhwd]|s[wd][lr]",
+    branch_register=r"j(?:al)?r(?:\.hb)?",
+    call="jal|bal|b(?:gez|ltz)all?",
+    branch="j|b(?!reak).*",
+    mul="mul|d?multu?|m(?:add|sub)u?",
+    div="divu?",
+    div64="ddivu?",
+)
+_MIPS_NO_RESULT = re.compile("d?(?:mult|div)u?|m(?:add|sub)u?|mt..|t.*|pref")
+_MIPS_MERGES = re.compile("d?ins[mu]?|mov[nz]|l[wd][lr]")
+# Capstone names registers 8 to 15 as the 32-bit ABI does.
+_MIPS_NUMBERS = {name: MIPS.number(name) for name in (*MIPS.names, "fp")} | {
+    f"t{number}": 8 + number for number in range(8)
+}
+
+
+def _mips(name: str, operands: str, word: int) -> Instruction:
+    kind = _kind(_MIPS_KINDS, name)
+    names = re.findall(r"\$(\w+)", operands)
+    if not set(names) <= set(_MIPS_NUMBERS) or name in ("ll", "lld", "sc", "scd"):
+        return Instruction(_text(name, operands), Step(), exists=False)
+    registers = [_MIPS_NUMBERS[name] for name in names]
+    jumps = kind in ("branch", "call", "branch_register")
+    results = registers[: not (jumps or kind == "store" or _MIPS_NO_RESULT.fullmatch(name))]
+    reads = registers if _MIPS_MERGES.fullmatch(name) else registers[len(results) :]
+    if kind == "call" or name.startswith("jalr"):
+        results = [MIPS.link if kind == "call" else word >> 11 & 31]
+    always = kind == "branch_register" or name in ("b", "j", "jal", "bal")
+    step = Step(kind, 4, _real(reads), _real(results), taken=always)
+    numbered = re.sub(r"\$(t\d)", lambda match: f"${_MIPS_NUMBERS[match[1]]}", operands)
+    return Instruction(_text(name, numbered, kind), step, _real(results), jumps)
+
+
+def _real(registers: Iterable[int]) -> frozenset[int]:
+    """Without the register that is always zero."""
+    return frozenset(registers) - {0}
+
+
+def _text(name: str, operands: str, kind: str = "alu") -> str:
+    """A branch's target is left out, as it was decoded away from its address."""
+    return name if kind in ("branch", "call") else f"{name} {operands}".strip()

@@ -1,0 +1,138 @@
+"""One emulated core with one image loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import unicorn
+
+from nttgen.generator.errors import RequestError, unknown_name
+from nttgen.isa_models.timing import TIMINGS, Timing
+from nttgen.verify.emulator.architectures import FLOAT, MIPS, PROCESSORS, THUMB
+from nttgen.verify.emulator.fault import Fault
+from nttgen.verify.emulator.memory import RETURN, STACK, STACK_END, Memory
+from nttgen.verify.emulator.program import Program
+from nttgen.verify.emulator.recorder import Recorder
+from nttgen.verify.emulator.run import Run
+from nttgen.verify.emulator.watcher import Watcher
+from nttgen.verify.image import Image
+
+_UNMAPPED = (unicorn.UC_ERR_READ_UNMAPPED, unicorn.UC_ERR_WRITE_UNMAPPED)
+_JUNK_BYTES = 4096  # the least of the stack that is filled before a call
+
+
+class Machine:
+    """Buffers and the image's data last from call to call. Registers and stack start as junk."""
+
+    def __init__(self, elf: Path | Image, target: str, timing: Timing | None = None) -> None:
+        if target not in PROCESSORS:
+            raise unknown_name("target", target, PROCESSORS)
+        self.target = target
+        self.image = image = elf if isinstance(elf, Image) else Image(elf)
+        self.timing = timing or TIMINGS[target]
+        self._processor = PROCESSORS[target]
+        self.architecture = self._processor.architecture
+        self.byteorder = self._processor.byteorder
+        wanted = (self.architecture.elf_machine, self.architecture.word, self.byteorder == "little")
+        if (image.machine, image.word, image.little_endian) != wanted:
+            raise RequestError(f"{image.path} was not built for {target}")
+        self._engine = self._processor.start()
+        self._memory = Memory(self._engine, image)
+        self._program = Program(image, target)
+        self._recorder = Recorder(self._engine, self._processor)
+        self._random = Random(0)
+        self._deepest = _JUNK_BYTES
+
+    def place(self, data: bytes, writable: bool = True, offset: int = 0) -> int:
+        """The address of a new buffer: `offset` past a multiple of 8 that is none of 16."""
+        return self._memory.place(data, writable, offset)
+
+    def release(self) -> None:
+        """Give up every buffer. The same calls of `place` then give the same addresses."""
+        self._memory.release()
+
+    def address(self, symbol: str) -> int:
+        return self.image.symbols[symbol].address
+
+    def read(self, address: int, size: int) -> bytes:
+        return bytes(self._engine.mem_read(address, size))
+
+    def write(self, address: int, data: bytes) -> None:
+        self._engine.mem_write(address, data)
+
+    def dead_stack(self, run: Run) -> bytes:
+        """What the latest call left in the stack that it used."""
+        return self.read(STACK_END - run.stack_bytes, run.stack_bytes)
+
+    def call(
+        self, symbol: str, *arguments: int, limit: int = 200_000_000, keep_trace: bool = False
+    ) -> Run:
+        """Run a function to its return, or raise `Fault`. `limit` counts instructions."""
+        architecture, entry = self.architecture, self.address(symbol)
+        top, before = self._enter(entry, arguments)
+        watcher = Watcher(self._program, self._memory, top, limit, keep_trace)
+        self._recorder.sink = watcher
+        error = None
+        try:
+            self._engine.emu_start(entry | (architecture is THUMB), RETURN)
+        except unicorn.UcError as raised:
+            error = raised
+        self._recorder.flush()  # the watcher's reasons are more exact than Unicorn's
+        if error or not watcher.last or self._engine.reg_read(architecture.pc) != RETURN:
+            raise self._stopped(error, watcher, entry)
+        watcher.edges[watcher.last, None] += 1
+        self._deepest = max(self._deepest, top - watcher.lowest)
+        floats = range(FLOAT + 16, FLOAT + 32)
+        kept = (*architecture.saved, architecture.sp, *(r for r in floats if r in before))
+        return Run(
+            value=self._get(architecture.result),
+            stack_bytes=top - watcher.lowest,
+            digest=watcher.hash.hexdigest(),
+            clobbered=tuple(architecture.name(r) for r in kept if self._get(r) != before[r]),
+            code_read=watcher.code_read,
+            flash_reads=watcher.flash_reads,
+            unaligned_cycles=watcher.unaligned_cycles,
+            timing=self.timing,
+            program=self._program,
+            edges=dict(watcher.edges),
+            trace=np.concatenate(watcher.kept) if watcher.kept else None,
+        )
+
+    def _get(self, register: int) -> int:
+        return int(self._engine.reg_read(self.architecture.engine_register(register)))
+
+    def _enter(self, entry: int, arguments: Sequence[int]) -> tuple[int, dict[int, int]]:
+        """Set up a call. Gives sp and the value of each register."""
+        architecture, word = self.architecture, self.architecture.word
+        words = [argument % (1 << 8 * word) for argument in arguments]
+        in_registers = len(architecture.arguments)
+        stacked = b"".join(value.to_bytes(word, self.byteorder) for value in words[in_registers:])
+        top = (STACK_END - len(stacked)) // 16 * 16
+        junk = min(self._deepest, top - STACK)
+        self.write(top - junk, self._random.randbytes(junk) + stacked)
+
+        registers = [*range(13)] if architecture is THUMB else [*range(1, 32)]
+        registers += range(FLOAT, FLOAT + 32 * ("fpu" in self._processor.features))
+        values = {register: self._random.getrandbits(8 * word) for register in registers}
+        values |= zip(architecture.arguments, words, strict=False)
+        values |= {architecture.sp: top, architecture.link: RETURN | (architecture is THUMB)}
+        if architecture is MIPS:
+            values[MIPS.number("t9")] = entry  # as position-independent callers leave it
+        for name in self.image.symbols.keys() & {"_gp", "__global_pointer$"}:
+            values[architecture.number("gp")] = self.address(name)
+        for register, value in values.items():
+            self._engine.reg_write(architecture.engine_register(register), value)
+        return top, values
+
+    def _stopped(self, error: unicorn.UcError | None, watcher: Watcher, entry: int) -> Fault:
+        pc = self._engine.reg_read(self.architecture.pc)
+        block = self._program.block(watcher.last) if watcher.last else {}
+        at = pc if pc in block else max(block, default=entry)
+        if error and error.errno in _UNMAPPED:
+            return self._program.fault("memory", at, "touches an address outside what it may")
+        if error and error.errno == unicorn.UC_ERR_INSN_INVALID:
+            return self._program.fault("instructions", at, f"{self.target} cannot run this")
+        return self._program.fault("termination", at, f"did not return: {error or 'it halted'}")

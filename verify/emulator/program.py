@@ -1,0 +1,71 @@
+"""The code of an image, decoded and priced block by block as the emulator reaches it."""
+
+from __future__ import annotations
+
+from nttgen.isa_models.timing import Step, Timing
+from nttgen.verify.emulator.architectures import MIPS, PROCESSORS
+from nttgen.verify.emulator.decode import Instruction, decode_block
+from nttgen.verify.emulator.fault import Fault
+from nttgen.verify.image import Image
+
+Block = tuple[int, int]  # address and size in bytes
+Edge = tuple[Block, Block | None]  # a block, and the one that ran after it
+
+_LOOKAHEAD = 8  # how many instructions of the next block a stall is followed into
+
+
+class Program:
+    def __init__(self, image: Image, target: str) -> None:
+        self.image = image
+        self.target = target
+        self._blocks: dict[Block, dict[int, Instruction]] = {}
+        self._prices: dict[str, dict[Edge, int]] = {}
+
+    def block(self, block: Block) -> dict[int, Instruction]:
+        """Instructions by address, or a `Fault` if the core lacks one of them."""
+        if block not in self._blocks:
+            found = dict(decode_block(self.target, self._code(*block), block[0]))
+            for address, instruction in found.items():
+                if not instruction.exists:
+                    message = f"{self.target} has no such instruction"
+                    raise self.fault("instructions", address, message)
+            self._blocks[block] = found
+        return self._blocks[block]
+
+    def instruction(self, address: int) -> Instruction | None:
+        code = self._code(address, 4).ljust(4, b"\0")
+        return next(decode_block(self.target, code, address))[1] if any(code) else None
+
+    def describe(self, address: int) -> str:
+        """The source line and the instruction at an address."""
+        instruction = self.instruction(address)
+        return self.image.locate(address) + (f" `{instruction.text}`" if instruction else "")
+
+    def fault(self, check: str, address: int, message: str) -> Fault:
+        return Fault(check, f"{self.describe(address)}: {message}")
+
+    def prices(self, timing: Timing, edges: dict[Edge, int]) -> dict[Edge, int]:
+        """The cycles spent in each block, by where it went next."""
+        known = self._prices.setdefault(repr(timing), {})
+        for edge in edges.keys() - known.keys():
+            steps, following = self._steps(edge)
+            known[edge] = timing.price(steps + following) - timing.price(following)
+        return {edge: count * known[edge] for edge, count in edges.items()}
+
+    def _steps(self, edge: Edge) -> tuple[list[Step], list[Step]]:
+        block, after = edge
+        instructions = list(self.block(block).values())
+        steps = [instruction.step for instruction in instructions]
+        # Unicorn also ends blocks at page boundaries, so the addresses tell what was taken.
+        if after is None or after[0] != sum(block):
+            delayed = PROCESSORS[self.target].architecture is MIPS
+            if len(steps) > delayed and instructions[-1 - delayed].jumps:
+                steps[-1 - delayed] = steps[-1 - delayed]._replace(taken=True)
+        following = list(self.block(after).values())[:_LOOKAHEAD] if after else []
+        return steps, [instruction.step for instruction in following]
+
+    def _code(self, address: int, size: int) -> bytes:
+        for segment in self.image.segments:
+            if segment.address <= address < segment.end:
+                return segment.data[address - segment.address :][:size].ljust(size, b"\0")
+        return bytes(size)
