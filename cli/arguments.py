@@ -20,7 +20,7 @@ class _TableOption(click.Option):
         shown = isinstance(option.default, str | int) and kind.metavar
         super().__init__(
             [*filter(None, [option.short]), f"--{option.name}", option.key],
-            is_flag=not kind.metavar,
+            is_flag=None if kind.metavar else True,  # False would take -2:2 for an option
             multiple=kind.repeats,
             metavar=kind.metavar or None,
             help=option.help + (f" Default: {option.default}." if shown else ""),

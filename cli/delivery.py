@@ -27,9 +27,13 @@ class Product:
     files: Mapping[str, str]
 
 
+def default_folder(prefix: str, target: str) -> Path:
+    return Path("out", f"{prefix}-{target}")
+
+
 def destination(settings: Settings, prefix: str) -> Path:
     """The output folder. Call this early: it refuses what would stop `deliver` after long work."""
-    folder: Path = settings["output"] or Path("out", f"{prefix}-{settings['target']}")
+    folder: Path = settings["output"] or default_folder(prefix, settings["target"])
     output.check_destination(folder)
     if not settings["no_check"]:
         find_toolchain(settings["toolchain"], settings["target"])

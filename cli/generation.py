@@ -28,8 +28,10 @@ def make_kernels(settings: Settings, progress: Progress = silent) -> Product:
 
 def compile_request(request: Request) -> Library:
     from nttgen.generator.pipeline import compile_library
+    from nttgen.reduction_bounds import check_constants
     from nttgen.targets.registry import target_for
 
+    check_constants(request)
     return compile_library(request, target_for(request.platform))
 
 

@@ -167,4 +167,8 @@ DELIVERY = OUTPUT + CHECKS  # what `delivery.deliver` reads
 GENERATE = REQUEST + DELIVERY
 TOOLCHAIN = pick(CHECKS, "toolchain")
 VERIFY = pick(CHECKS, "toolchain", "max-cycles")
+BUILD = (
+    Option("check", FLAG, "Write nothing; fail if files are missing, stale or edited.", False),
+    *pick(CHECKS, "no-check", "toolchain"),
+)
 JSON = pick(REPORTS, "json")

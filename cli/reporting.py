@@ -17,7 +17,12 @@ from nttgen.settings import Settings
 from nttgen.terminal import print_json, print_table, styled
 from nttgen.verify.report import Report
 
-_PASSED = {"verification": "Tested", "proof": "Proved", "budget": "Within budget"}
+_PASSED = {
+    "verification": "Tested",
+    "proof": "Proved",
+    "budget": "Within budget",
+    "freshness": "Up to date",
+}
 _HEADINGS = {
     "cycles": "cycles (modelled)",
     "code_bytes": "code bytes",
@@ -35,6 +40,18 @@ def report(outcome: Outcome, settings: Settings) -> int:
         print_outcome(outcome)
     write_junit([outcome], settings)
     return 0 if outcome.passed else 1
+
+
+def report_several(outcomes: Sequence[Outcome], settings: Settings) -> int:
+    passed = all(outcome.passed for outcome in outcomes)
+    if settings["json"]:
+        print_json({"passed": passed, "outputs": [as_json(outcome) for outcome in outcomes]})
+    else:
+        for outcome in outcomes:
+            click.echo("\n" * (outcome is not outcomes[0]) + styled(f"{outcome.folder}:"))
+            print_outcome(outcome)
+    write_junit(outcomes, settings)
+    return 0 if passed else 1
 
 
 def as_json(outcome: Outcome) -> Json:

@@ -31,7 +31,10 @@ class Option:
 class Settings(Mapping[str, Any]):
     """The value of every option of a table, by its key. Names and values may be spelt loosely."""
 
-    def __init__(self, table: Iterable[Option], given: Mapping[str, object]) -> None:
+    def __init__(
+        self, table: Iterable[Option], given: Mapping[str, object], lead: str = "--"
+    ) -> None:
+        """`lead` stands before an option's name in messages."""
         self.table = {option.key: option for option in table}
         self._given: dict[str, Any] = {}
         names = [option.name for option in self.table.values()]
@@ -44,7 +47,7 @@ class Settings(Mapping[str, Any]):
             try:
                 self._given[option.key] = option.kind.read(value)
             except RequestError as error:
-                raise RequestError(f"--{option.name}: {error}") from None
+                raise RequestError(f"{lead}{option.name}: {error}") from None
 
     def __getitem__(self, key: str) -> Any:
         return self._given.get(key, self.table[key].default)

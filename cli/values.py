@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,9 @@ class Kind:
 
 
 def _text(value: object) -> str:
-    if not isinstance(value, str | int):
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if not isinstance(value, str | Integral):
         raise RequestError(f"expected one word or whole number, not {value!r}")
     return str(value).strip().replace("−", "-")
 

@@ -36,7 +36,10 @@ _TOPICS = {
 
 @table_command(JSON, [click.Argument(["topic"], required=False)])
 def command(settings: Settings, topic: str | None) -> int:
-    """Show the presets, targets, reductions and kernels, or one TOPIC of these."""
+    """Show the presets, targets, reductions, kernels and schemes.
+
+    TOPIC names one of these.
+    """
     singular = {name[:-1]: name for name in _TOPICS}
     wanted = [resolve("topic", topic, _TOPICS, singular)] if topic else list(_TOPICS)
     listing = {name: _TOPICS[name]() for name in wanted}

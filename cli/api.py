@@ -1,0 +1,87 @@
+"""nttgen from Python. Keywords are the commands' options, with underscores for dashes.
+
+    from nttgen import api
+
+    made = api.generate(preset="mlkem", target="cortex-m4", merge=(4, 3), output="out/mlkem")
+    print(made.figures["ntt"]["cycles"])
+
+A wrong or impossible request raises `RequestError`, and nothing is written.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from pathlib import Path
+
+from nttgen import building, checking, generation
+from nttgen.delivery import deliver
+from nttgen.generator.errors import RequestError
+from nttgen.generator.manifest import Manifest
+from nttgen.options import BUILD, GENERATE, TOOLCHAIN, VERIFY
+from nttgen.outcome import Outcome
+from nttgen.settings import Settings
+from nttgen.verify.report import Check, Progress, Report, silent
+
+__all__ = [
+    "Check",
+    "CheckError",
+    "Manifest",
+    "Outcome",
+    "Report",
+    "RequestError",
+    "build",
+    "generate",
+    "prove",
+    "scheme",
+    "verify",
+]
+
+StrPath = str | os.PathLike[str]
+Value = str | int | Fraction | Path | Sequence[int] | Sequence[str] | Mapping[str, int] | None
+
+
+class CheckError(Exception):
+    """What was generated failed a check, and was not written. `outcome` has the reports."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        failures = (check for report in outcome.reports.values() for check in report.failures)
+        super().__init__("\n".join(f"{c.subject}: {c.name}: {c.detail}" for c in failures))
+        self.outcome = outcome
+
+
+def generate(*, progress: Progress = silent, **options: Value) -> Outcome:
+    """Write, test and prove the kernels of one ring, or raise `CheckError`."""
+    return _passed(generation.generate(Settings(GENERATE, options, lead=""), progress))
+
+
+def scheme(name: str, *, progress: Progress = silent, **options: Value) -> Outcome:
+    """Write, test and prove a whole scheme, or Keccak or ChaCha20, or raise `CheckError`."""
+    from nttgen.schemes import SCHEME, make_scheme
+
+    settings = Settings(SCHEME, options, lead="")
+    return _passed(deliver(make_scheme(name, settings, progress), settings, progress))
+
+
+def verify(folder: StrPath, *, progress: Progress = silent, **options: Value) -> Outcome:
+    """Emulate a folder's files as they stand. The verdict is the result's `passed`."""
+    return checking.verify(Path(folder), Settings(VERIFY, options, lead=""), progress)
+
+
+def prove(folder: StrPath, *, progress: Progress = silent, **options: Value) -> Outcome:
+    """Prove a folder's files as they stand. The verdict is the result's `passed`."""
+    return checking.prove(Path(folder), Settings(TOOLCHAIN, options, lead=""), progress)
+
+
+def build(
+    project: StrPath = ".", *, progress: Progress = silent, **options: Value
+) -> list[Outcome]:
+    """Make the outputs of nttgen.toml, or with `check=True` compare them. Each has `passed`."""
+    return building.build(Path(project), Settings(BUILD, options, lead=""), progress)
+
+
+def _passed(outcome: Outcome) -> Outcome:
+    if not outcome.passed:
+        raise CheckError(outcome)
+    return outcome

@@ -1,0 +1,35 @@
+"""`nttgen build`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from nttgen.arguments import table_command
+from nttgen.options import BUILD, REPORTS
+from nttgen.settings import Settings
+from nttgen.terminal import progress
+
+_PROJECT = click.Argument(["project"], type=click.Path(path_type=Path), default=".")
+
+
+@table_command(BUILD + REPORTS, [_PROJECT])
+def command(settings: Settings, project: Path) -> int:
+    """Make every output that nttgen.toml lists.
+
+    PROJECT is that file or its folder; by default the current folder. Each [[generate]] or
+    [[scheme]] table takes the options of that command as keys, and [defaults] applies to all.
+
+    \b
+        [[generate]]
+        preset = "mlkem"
+        target = "cortex-m4"
+        output = "generated/mlkem"
+    """
+    from nttgen.building import build
+    from nttgen.reporting import report_several
+
+    with progress() as step:
+        outcomes = build(project, settings, step)
+    return report_several(outcomes, settings)

@@ -1,0 +1,25 @@
+"""`nttgen cmake`."""
+
+from __future__ import annotations
+
+import click
+
+from nttgen.arguments import table_command
+from nttgen.settings import Settings
+
+
+@table_command(())
+def command(settings: Settings) -> int:
+    """Print a CMake module that runs nttgen at build time.
+
+    \b
+        nttgen cmake > nttgen.cmake
+    \b
+        include(nttgen.cmake)
+        nttgen_add_library(kyber generate --preset mlkem --target cortex-m4)
+        target_link_libraries(firmware PRIVATE nttgen::kyber)
+    """
+    from nttgen.templates.environment import banner, render
+
+    click.echo(render("integration/function.cmake.j2", banner=banner("nttgen cmake")), nl=False)
+    return 0
