@@ -1,4 +1,4 @@
-"""What Thumb-1 and Thumb-2 share: registers, the calling convention, flags and the basic meanings."""
+"""What Thumb-1 and Thumb-2 share: registers, the calling convention, flags and basic meanings."""
 
 from __future__ import annotations
 
@@ -168,6 +168,8 @@ def branches(widens: bool) -> Iterator[Form]:
         )
     through = (read("m", GENERAL),)
     yield Form("bl", "bl {a}", (LABEL,), timing="call", control=Control(links=True))
-    yield Form("bx", "bx {m}", through, timing="branch", control=Control(), narrow=always)
-    yield Form("blx", "blx {m}", through, timing="call", control=Control(True), narrow=always)
+    yield Form("bx", "bx {m}", through, timing="branch_register", control=Control(), narrow=always)
+    yield Form(
+        "blx", "blx {m}", through, timing="branch_register", control=Control(True), narrow=always
+    )
     yield Form("nop", "nop", (), narrow=always, widens=widens)

@@ -10,6 +10,7 @@ from nttgen.isa_models.model import Form, Isa
 from nttgen.isa_models.riscv import RV32IM
 from nttgen.isa_models.thumb1 import THUMB1
 from nttgen.isa_models.thumb2 import THUMB2
+from nttgen.isa_models.timing import TIMINGS
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +18,7 @@ class Core:
     name: str
     isa: Isa
     extensions: tuple[str, ...] = ()
-    variable_time: tuple[str, ...] = ("divide", "divide64")  # timing classes
     big_endian: bool = False
-    unaligned_access: bool = False  # single loads and stores may be unaligned
 
     @cached_property
     def forms(self) -> dict[str, Form]:
@@ -30,8 +29,13 @@ class Core:
     def fpu_registers(self) -> int:
         return 32 if "fpu" in self.extensions else 0
 
+    @property
+    def unaligned_access(self) -> bool:
+        """Whether single loads and stores may be unaligned."""
+        return TIMINGS[self.name].allows_unaligned
+
     def is_constant_time(self, form: Form) -> bool:
-        return form.timing not in self.variable_time
+        return form.timing not in TIMINGS[self.name].variable_time
 
 
 CORES = {
@@ -39,14 +43,9 @@ CORES = {
     for core in (
         Core("cortex-m0", THUMB1),
         Core("cortex-m0plus", THUMB1),
-        Core(
-            "cortex-m3",
-            THUMB2,
-            variable_time=("divide", "long_multiply", "long_multiply_add"),
-            unaligned_access=True,
-        ),
-        Core("cortex-m4", THUMB2, ("dsp",), unaligned_access=True),
-        Core("cortex-m4f", THUMB2, ("dsp", "fpu"), unaligned_access=True),
+        Core("cortex-m3", THUMB2),
+        Core("cortex-m4", THUMB2, ("dsp",)),
+        Core("cortex-m4f", THUMB2, ("dsp", "fpu")),
         Core("rv32im", RV32IM),
         Core("mips64", MIPS64, big_endian=True),
         Core("mips64el", MIPS64),

@@ -160,16 +160,16 @@ def _into_hi_lo(op: str) -> Form:
     form = Form(op, op + " {n}, {m}", (N, M), implicit_writes=HI_LO, effects=effects)
     if "div" in op:
         syntax = op + " $0, {n}, {m}"  # without $0 it would be a macro that checks for zero
-        return replace(form, syntax=syntax, timing="divide" if bits == 32 else "divide64")
+        return replace(form, syntax=syntax, timing="div" if bits == 32 else "div64")
     if sign:
-        return replace(form, timing="long_multiply_add", commutes=(0, 1), implicit_reads=HI_LO)
-    return replace(form, timing="long_multiply", commutes=(0, 1))
+        return replace(form, timing="mlal", commutes=(0, 1), implicit_reads=HI_LO)
+    return replace(form, timing="mull", commutes=(0, 1))
 
 
 def _multiplies() -> Iterator[Form]:
     # mul leaves HI and LO unpredictable, which having no `effects` says.
     product = _three("mul", lambda a, x, y: a.widen(a.narrow(x) * a.narrow(y)))
-    yield replace(product, timing="multiply", implicit_writes=HI_LO)
+    yield replace(product, timing="mul", implicit_writes=HI_LO)
     for op in ("mult", "madd", "msub", "dmult", "div", "ddiv"):
         yield _into_hi_lo(op)
         yield _into_hi_lo(op + "u")
@@ -187,6 +187,15 @@ def _memory() -> Iterator[Form]:
             yield Form(op, op + " {t}, {i}({n})", operands, timing="load", access=access)
         op, operands = "s" + letter, (read("t"), SIGNED, N)
         yield Form(op, op + " {t}, {i}({n})", operands, timing="store", access=Access(True, size))
+    for op in ("lwl", "lwr", "ldl", "ldr", "swl", "swr", "sdl", "sdr"):
+        store = op.startswith("s")
+        yield Form(
+            op,
+            op + " {t}, {i}({n})",
+            (read("t") if store else tied("t"), SIGNED, N),
+            timing="store" if store else "load",
+            access=Access(store, 4 if "w" in op else 8, mode="partial"),
+        )
 
 
 def _control() -> Iterator[Form]:
@@ -204,8 +213,8 @@ def _control() -> Iterator[Form]:
     for op, linking in (("b", "bal"), ("j", "jal")):
         yield Form(op, op + " {a}", (LABEL,), timing="branch", control=jump)
         yield Form(linking, linking + " {a}", (LABEL,), timing="call", control=call)
-    yield Form("jr", "jr {m}", (M,), timing="branch", control=jump)
-    yield Form("jalr", "jalr {m}", (M,), timing="call", control=call)
+    yield Form("jr", "jr {m}", (M,), timing="branch_register", control=jump)
+    yield Form("jalr", "jalr {m}", (M,), timing="branch_register", control=call)
 
 
 MIPS64 = Isa(

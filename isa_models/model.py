@@ -1,4 +1,4 @@
-"""What an instruction set is made of: forms, their operands, register files and a calling convention."""
+"""What an instruction set is made of: forms, operands, register files and a calling convention."""
 
 from __future__ import annotations
 
@@ -11,12 +11,6 @@ from typing import Any, Literal
 # immediate that the assembler works out, such as `%lo(table)`.
 OperandValue = int | str | tuple[int, ...]
 Kind = Literal["register", "fpu", "immediate", "label", "list", "fpu_list"]
-
-# How cycle tables price a form. "multiple" moves several words: ldm, push, ldrd, vldr and so on.
-Timing = Literal[
-    "alu", "multiply", "multiply_add", "long_multiply", "long_multiply_add", "divide", "divide64",
-    "load", "store", "store_indexed", "multiple", "branch", "call", "it", "vmov", "vmov_pair",
-]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -49,7 +43,8 @@ class Access:
     size: int  # bytes for each register
     signed: bool = False
     # "offset": at base + offset. "post": at base. "down": the words end at base. "literal": at `a`.
-    mode: Literal["offset", "post", "down", "literal"] = "offset"
+    # "partial": the part of an unaligned word on one side of a boundary, which no proof follows.
+    mode: Literal["offset", "post", "down", "literal", "partial"] = "offset"
     updates: bool = False  # the base moves by the offset, or past the words
 
 
@@ -73,7 +68,7 @@ class Form:
     syntax: str
     operands: tuple[Operand, ...]  # in the order of the syntax
     meaning: Callable[..., Any] | None = None
-    timing: Timing = "alu"
+    timing: str = "alu"  # one of `timing.KINDS`
     commutes: tuple[int, int] | None = None  # two places in `sources` that may be exchanged
     implicit_reads: tuple[str, ...] = ()  # of N, Z, C, V, GE0 to GE3, HI, LO and PC
     implicit_writes: tuple[str, ...] = ()

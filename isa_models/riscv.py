@@ -12,7 +12,6 @@ from nttgen.isa_models.model import (
     Control,
     Form,
     Isa,
-    Timing,
     by_name,
     immediate,
     read,
@@ -85,7 +84,7 @@ _TESTS: dict[str, Meaning] = {
 }
 
 
-def _three(op: str, meaning: Meaning, timing: Timing = "alu") -> Form:
+def _three(op: str, meaning: Meaning, timing: str = "alu") -> Form:
     commutes = op in ("add", "and", "or", "xor", "mul", "mulh", "mulhu")
     return Form(op, op + " {d}, {n}, {m}", (D, N, M), meaning, timing, (0, 1) if commutes else None)
 
@@ -112,9 +111,9 @@ def _arithmetic() -> Iterator[Form]:
         yield _three(op, _by_register(meaning))
         yield Form(op + "i", op + "i {d}, {n}, {i}", (D, N, immediate(range(32))), meaning)
     for op, meaning in _PRODUCTS.items():
-        yield _three(op, meaning, "multiply")
+        yield _three(op, meaning, "mul")
     for op in ("div", "divu", "rem", "remu"):
-        yield _three(op, _division(not op.endswith("u"), op.startswith("rem")), "divide")
+        yield _three(op, _division(not op.endswith("u"), op.startswith("rem")), "div")
     for op, meaning in _UNARY.items():
         yield Form(op, op + " {d}, {m}", (D, M), meaning)
     upper = (D, immediate(range(1 << 20)))
@@ -145,12 +144,14 @@ def _control() -> Iterator[Form]:
     for op, meaning in _TESTS.items():
         yield Form(op, op + " {n}, {a}", (N, LABEL), meaning, "branch", control=jump)
     yield Form("j", "j {a}", (LABEL,), timing="branch", control=jump)
-    yield Form("jr", "jr {m}", (M,), timing="branch", control=jump)
-    yield Form("ret", "ret", (), timing="branch", control=Control(returns=True))
+    yield Form("jr", "jr {m}", (M,), timing="branch_register", control=jump)
+    yield Form("ret", "ret", (), timing="branch_register", control=Control(returns=True))
     yield Form("jal", "jal {a}", (LABEL,), timing="call", control=call)
     yield Form("jal_link", "jal {d}, {a}", (D, LABEL), timing="call", control=call)
-    yield Form("jalr", "jalr {m}", (M,), timing="call", control=call)
-    yield Form("jalr_link", "jalr {d}, {i}({m})", (D, SMALL, M), timing="call", control=call)
+    yield Form("jalr", "jalr {m}", (M,), timing="branch_register", control=call)
+    yield Form(
+        "jalr_link", "jalr {d}, {i}({m})", (D, SMALL, M), timing="branch_register", control=call
+    )
 
 
 RV32IM = Isa(

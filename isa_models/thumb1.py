@@ -75,9 +75,7 @@ def _arithmetic() -> Iterator[Form]:
 
 
 def _logic() -> Iterator[Form]:
-    multiply = Form(
-        "muls", "muls {d}, {m}, {d}", (DN, M), lambda a, x, y: x * y, "multiply", (0, 1)
-    )
+    multiply = Form("muls", "muls {d}, {m}, {d}", (DN, M), lambda a, x, y: x * y, "mul", (0, 1))
     flagged = [
         multiply,
         Form("movs", "movs {d}, {m}", (D, M), lambda a, x: x),

@@ -228,13 +228,13 @@ def _fields() -> Iterator[Form]:
 
 def _multiplies() -> Iterator[Form]:
     three, four = (D, N, M), (D, N, M, read("c", GENERAL))
-    yield Form("mul", "mul {d}, {n}, {m}", three, lambda a, x, y: x * y, "multiply", (0, 1))
+    yield Form("mul", "mul {d}, {n}, {m}", three, lambda a, x, y: x * y, "mul", (0, 1))
     short = Form(
         "muls",
         "muls {d}, {m}, {d}",
         (tied("d", LOW), read("m", LOW)),
         lambda a, x, y: x * y,
-        "multiply",
+        "mul",
         (0, 1),
         narrow=arm.always,
     )
@@ -244,13 +244,13 @@ def _multiplies() -> Iterator[Form]:
         "mls": lambda a, x, y, c: c - x * y,
     }
     for op, meaning in sums.items():
-        yield Form(op, op + " {d}, {n}, {m}, {c}", four, meaning, "multiply_add", (0, 1))
+        yield Form(op, op + " {d}, {n}, {m}, {c}", four, meaning, "mla", (0, 1))
     quotients: dict[str, Meaning] = {
         "sdiv": lambda a, x, y: divide(a.signed(a.known(x), 32), a.signed(a.known(y), 32), 0),
         "udiv": lambda a, x, y: divide(a.known(x) % 2**32, a.known(y) % 2**32, 0),
     }
     for op, meaning in quotients.items():
-        yield Form(op, op + " {d}, {n}, {m}", three, meaning, "divide")
+        yield Form(op, op + " {d}, {n}, {m}", three, meaning, "div")
 
 
 def _control() -> Iterator[Form]:

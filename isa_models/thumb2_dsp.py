@@ -23,12 +23,12 @@ def _three(op: str, meaning: Meaning, commutes: bool = False) -> Form:
 
 
 def _product(op: str, meaning: Meaning, commutes: bool) -> Form:
-    return replace(_three(op, meaning, commutes), timing="multiply")
+    return replace(_three(op, meaning, commutes), timing="mul")
 
 
 def _accumulating(op: str, meaning: Meaning, commutes: bool) -> Form:
     syntax = op + " {d}, {n}, {m}, {c}"
-    return Form(op, syntax, (D, N, M, C), meaning, "multiply_add", (0, 1) if commutes else None)
+    return Form(op, syntax, (D, N, M, C), meaning, "mul", (0, 1) if commutes else None)
 
 
 def _plus(term: Meaning) -> Meaning:
@@ -49,7 +49,7 @@ def _long(op: str, term: Meaning, accumulates: bool, commutes: bool) -> Form:
         (lambda a, low, high, x, y: _words(a, a.join(low, high, 32) + term(a, x, y)))
         if accumulates
         else (lambda a, x, y: _words(a, term(a, x, y))),
-        "long_multiply_add" if accumulates else "long_multiply",
+        "mlal" if accumulates else "mull",
         ((2, 3) if accumulates else (0, 1)) if commutes else None,
         requires=lambda d, e, *_: d != e,
     )

@@ -171,10 +171,10 @@ def _fpu_moves() -> Iterator[Form]:
         ("vmov_to_fpu", (_fpu("d", False), m)),
         ("vmov_from_fpu", (d, _fpu("m", True))),
     ):
-        yield Form(name, "vmov {d}, {m}", operands, lambda a, x: x, "vmov")
+        yield Form(name, "vmov {d}, {m}", operands, lambda a, x: x)
     within = (_fpu("d", False), _fpu("m", True))
-    yield Form("vmov_within_fpu", "vmov.f32 {d}, {m}", within, lambda a, x: x, "vmov")
-    pair = Form("", "vmov {d}, {e}, {m}, {k}", (), lambda a, x, y: (x, y), "vmov_pair")
+    yield Form("vmov_within_fpu", "vmov.f32 {d}, {m}", within, lambda a, x: x)
+    pair = Form("", "vmov {d}, {e}, {m}, {k}", (), lambda a, x, y: (x, y), "move_pair")
     yield replace(
         pair,
         name="vmov_pair_to_fpu",

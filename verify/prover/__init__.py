@@ -1,0 +1,1 @@
+"""Proves kernels on their assembled bytes, by executing them on affine forms."""
