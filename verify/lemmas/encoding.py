@@ -1,0 +1,222 @@
+"""Runs instruction meanings into a `Script`, with hints that leave z3 only linear reasoning.
+
+Each shift or mask goes to z3 as the exact `div` that the machine computes. Beside it goes a guess
+at its value as a polynomial, as a step to prove. A bad guess can fail a lemma, never pass one.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+from nttgen.generator.contract import Range
+from nttgen.isa_models.algebra import Algebra, Value
+from nttgen.verify.lemmas.polynomial import Column, Polynomial, greatest, least, settled, varies
+from nttgen.verify.lemmas.script import Script, between, number, times
+
+_MOST_SUBSTITUTIONS = 8
+_ZERO = Polynomial({})
+
+
+class UnsupportedError(Exception):
+    """The sequence does something that this encoding cannot state."""
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    script: Script
+    polynomial: Polynomial  # equal to `text`, if the steps so far hold
+    computed: str = ""  # by the machine; empty where that is the polynomial itself
+    range: Range | None = None  # over all instances, where z3 can see it by adding up ranges
+
+    @property
+    def text(self) -> str:
+        return self.computed or self.script.spell(self.polynomial)
+
+    def __add__(self, other: Term | int) -> Term:
+        other = _lift(self.script, other)
+        if other.polynomial is _ZERO:
+            return self
+        polynomial = self.polynomial + other.polynomial
+        if not (self.computed or other.computed):
+            return Term(self.script, polynomial, range=_added(self.range, other.range))
+        text = f"(+ {self.text} {other.text})"
+        return Term(self.script, polynomial, text, _added(self.range, other.range))
+
+    def __sub__(self, other: Term | int) -> Term:
+        return self + other * -1
+
+    def __rsub__(self, other: int) -> Term:
+        return self * -1 + other
+
+    def __mul__(self, other: Term | int) -> Term:
+        if isinstance(other, int):
+            span = self.range and self.range.times(Range(other, other))
+            text = self.computed and times(other, self.computed)
+            return Term(self.script, self.polynomial.scaled(other), text, span)
+        for x, y in ((self, other), (other, self)):
+            if isinstance(factor := y.polynomial.value, int):
+                return x * factor
+        return Term(self.script, self.polynomial * other.polynomial)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+def _added(x: Range | None, y: Range | None) -> Range | None:
+    return x and y and x.plus(y)
+
+
+def _lift(script: Script, value: Term | Column) -> Term:
+    if isinstance(value, Term):
+        return value
+    if varies(value):
+        return Term(script, Polynomial.constant(value))
+    return Term(script, Polynomial.constant(value) if value else _ZERO, range=Range(value, value))
+
+
+def _constant(value: Term | int) -> Column | None:
+    return value if isinstance(value, int) else value.polynomial.value
+
+
+class Encoding(Algebra):
+    def __init__(self, script: Script) -> None:
+        self.script = script
+        self._floors: dict[tuple[object, int], Term] = {}
+        self._quotients: dict[tuple[object, int], Polynomial] = {}
+
+    def number(self, values: Column) -> Value:
+        values = settled(values)
+        return _lift(self.script, values) if varies(values) else values
+
+    def input(self, lo: Column, hi: Column) -> Term:
+        variable = self.script.bounded("x", lo, hi)
+        return Term(self.script, variable, range=Range(least(lo), greatest(hi)))
+
+    def term(self, value: Value) -> Term:
+        return _lift(self.script, value)
+
+    def floor(self, x: Value, bits: int) -> Value:
+        if (value := _constant(x)) is not None:
+            return self.number(value >> bits)
+        if (key := (x.polynomial.key, bits)) not in self._floors:
+            self._floors[key] = self._divide(x, bits)
+        return self._floors[key]
+
+    def unsigned(self, x: Value, bits: int, shift: int = 0) -> Value:
+        return self._field(super().unsigned(x, bits, shift), Range.unsigned(bits))
+
+    def signed(self, x: Value, bits: int, shift: int = 0) -> Value:
+        return self._field(super().signed(x, bits, shift), Range.signed(bits))
+
+    def negative(self, x: Value) -> Value:
+        if (value := _constant(x)) is not None:
+            return self.number(
+                (value < 0) * 1 if isinstance(value, int) else value.clip(-1, 0) * -1
+            )
+        return self.floor(x, self._range(x).size.bit_length()) * -1
+
+    def select(self, condition: Value, if_one: Value, if_zero: Value) -> Value:
+        result = super().select(condition, if_one, if_zero)
+        if self.script.quotients(self.term(condition).polynomial):
+            factors = (self.term(x).polynomial for x in (condition, if_one - if_zero))
+            self.script.state_cases(*factors)
+        return result
+
+    def bit_and(self, x: Value, y: Value) -> Value:
+        if _constant(x) is not None and _constant(y) is not None:
+            return self.number(_constant(x) & _constant(y))
+        for mask, other in ((x, y), (y, x)):
+            if _constant(mask) is None and Range(-1, 0).holds(self._range(mask)):
+                return self.select(mask * -1, other, 0)
+        for mask, other in ((x, y), (y, x)):
+            if isinstance(bits := _constant(mask), int):
+                return self._masked(other, bits)
+        for low, high in ((x, y), (y, x)):
+            span = self._range(self.term(low))
+            upper = self.term(high).polynomial.divided(1 << span.hi.bit_length())[1]
+            if span.lo >= 0 and not upper.terms:
+                return 0
+        raise UnsupportedError("it combines the bits of two values that may overlap")
+
+    def bit_or(self, x: Value, y: Value) -> Value:
+        return x + y - self.bit_and(x, y)
+
+    def bit_xor(self, x: Value, y: Value) -> Value:
+        return x + y - self.bit_and(x, y) * 2
+
+    def known(self, x: Value) -> int:
+        if not isinstance(value := _constant(x), int):
+            raise UnsupportedError("it needs a value that is not constant")
+        return value
+
+    def _masked(self, x: Value, mask: int) -> Value:
+        if mask < 0:
+            return x - self._masked(x, ~mask)
+        runs = (run.span() for run in re.finditer("1+", f"{mask:b}"[::-1]))
+        return sum(self.unsigned(x, end - start, start) * (1 << start) for start, end in runs)
+
+    def _field(self, x: Value, word: Range) -> Value:
+        if (value := _constant(x)) is not None:
+            return self.number(value)
+        return replace(x, range=_overlap(x.range, word))
+
+    def _range(self, x: Term) -> Range:
+        """Bounds over all instances, which z3 is asked to prove."""
+        lo, hi = self.script.limits(x.polynomial)
+        span = _overlap(x.range, Range(least(lo), greatest(hi)))
+        self.script.state_limits(x.polynomial)
+        self.script.require(between(number(span.lo), x.text, number(span.hi)))
+        return span
+
+    def _divide(self, x: Term, bits: int) -> Term:
+        script, known = self.script, x.range
+        known = known and Range(known.lo >> bits, known.hi >> bits)
+        guess = Polynomial.constant(known.lo) if known and known.lo == known.hi else None
+        guess = guess or self._exact(x.polynomial, bits) or self._inexact(x.polynomial, bits)
+        name = script.define(f"(div {x.text} {1 << bits})")
+        script.require_equal(name, script.spell(guess))
+        if isinstance(guess.value, int):
+            return _lift(script, guess.value)
+        lo, hi = script.limits(x.polynomial)
+        span = _overlap(known, Range(least(lo) >> bits, greatest(hi) >> bits))
+        script.state_limits(x.polynomial)
+        script.require(between(number(span.lo), name, number(span.hi)))
+        return Term(script, guess, name, span)
+
+    def _exact(self, x: Polynomial, bits: int) -> Polynomial | None:
+        """floor(x / 2^bits) without a new variable, if what is left over stays in one period."""
+        script, high = self.script, _ZERO
+        if (period := self._period(x, bits)) is not None:
+            return period
+        for _ in range(_MOST_SUBSTITUTIONS):
+            multiple, x = x.divided(1 << bits)
+            high += multiple
+            if (period := self._period(x, bits)) is not None:
+                return high + period
+            if not (quotients := script.quotients(x)):
+                break
+            x, scale = script.substitute(x, max(quotients))
+            bits += scale
+        return None
+
+    def _period(self, x: Polynomial, bits: int) -> Polynomial | None:
+        lo, hi = (settled(end >> bits) for end in self.script.limits(x))
+        if greatest(hi - lo) > 0:
+            return None
+        period = Polynomial.constant(lo)
+        self.script.state_limits(x - period.scaled(1 << bits))
+        return period
+
+    def _inexact(self, x: Polynomial, bits: int) -> Polynomial:
+        high, low = x.divided(1 << bits)
+        # (x << a) >> b and x >> (b - a) must share their variable.
+        twos = low.common_twos()
+        low = Polynomial.of((monomial, c >> twos) for monomial, c in low.terms.items())
+        if (key := (low.key, bits - twos)) not in self._quotients:
+            self._quotients[key] = self.script.quotient(low, bits - twos)
+        return high + self._quotients[key]
+
+
+def _overlap(x: Range | None, y: Range) -> Range:
+    return Range(max(x.lo, y.lo), min(x.hi, y.hi)) if x else y
