@@ -8,6 +8,7 @@ SECTIONS {{
     .text : {{ *(.text .text.*) }} :text
     . = ALIGN(0x1000);
     .rodata : {{ *(.rodata .rodata.* .srodata .srodata.*) }} :rodata
+    .got : {{ *(.got) }} :rodata
     . = ALIGN(0x1000);
     .data : {{ *(.data .data.* .sdata .sdata.*) }} :data
     .bss : {{ *(.bss .bss.* .sbss .sbss.* COMMON) }} :data
@@ -49,7 +50,7 @@ WEAK void *memset(void *to, int byte, size_t size) {
 #ifdef __arm__
 /* The names under which clang calls the two. */
 #define EABI(align) \\
-    WEAK void __aeabi_memcpy##align(void *to, const void *from, size_t n) { memcpy(to, from, n); } \\
+    WEAK void __aeabi_memcpy##align(void *to, const void *in, size_t n) { memcpy(to, in, n); } \\
     WEAK void __aeabi_memset##align(void *to, size_t n, int byte) { memset(to, byte, n); } \\
     WEAK void __aeabi_memclr##align(void *to, size_t n) { memset(to, 0, n); }
 EABI() EABI(4) EABI(8)

@@ -8,6 +8,7 @@ from typing import Literal
 
 import unicorn
 from unicorn import arm_const, mips_const, riscv_const
+from unicorn.unicorn_py3.unicorn import Uc
 
 from nttgen.generator.errors import unknown_name
 
@@ -116,8 +117,8 @@ class Processor:
     features: frozenset[str] = frozenset()
     byteorder: Literal["little", "big"] = "little"
 
-    def start(self) -> unicorn.Uc:
-        engine = unicorn.Uc(*self.engine)
+    def start(self) -> Uc:
+        engine = Uc(*self.engine)
         if self.model is not None:
             engine.ctl_set_cpu_model(self.model)
         return engine

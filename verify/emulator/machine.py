@@ -8,9 +8,10 @@ from random import Random
 
 import numpy as np
 import unicorn
+from unicorn.unicorn_py3.unicorn import UcError
 
 from nttgen.generator.errors import RequestError, unknown_name
-from nttgen.isa_models.timing import TIMINGS, Timing
+from nttgen.isa_models.timing import MEMORY, TIMINGS, Timing
 from nttgen.verify.emulator.architectures import FLOAT, MIPS, PROCESSORS, THUMB
 from nttgen.verify.emulator.fault import Fault
 from nttgen.verify.emulator.memory import RETURN, STACK, STACK_END, Memory
@@ -78,7 +79,7 @@ class Machine:
         error = None
         try:
             self._engine.emu_start(entry | (architecture is THUMB), RETURN)
-        except unicorn.UcError as raised:
+        except UcError as raised:
             error = raised
         self._recorder.flush()  # the watcher's reasons are more exact than Unicorn's
         if error or not watcher.last or self._engine.reg_read(architecture.pc) != RETURN:
@@ -127,7 +128,7 @@ class Machine:
             self._engine.reg_write(architecture.engine_register(register), value)
         return top, values
 
-    def _stopped(self, error: unicorn.UcError | None, watcher: Watcher, entry: int) -> Fault:
+    def _stopped(self, error: UcError | None, watcher: Watcher, entry: int) -> Fault:
         pc = self._engine.reg_read(self.architecture.pc)
         block = self._program.block(watcher.last) if watcher.last else {}
         at = pc if pc in block else max(block, default=entry)
@@ -135,4 +136,8 @@ class Machine:
             return self._program.fault("memory", at, "touches an address outside what it may")
         if error and error.errno == unicorn.UC_ERR_INSN_INVALID:
             return self._program.fault("instructions", at, f"{self.target} cannot run this")
+        # The M0 raises this before any hook sees the access.
+        trapped = error and error.errno == unicorn.UC_ERR_EXCEPTION
+        if trapped and pc in block and block[pc].step.kind in MEMORY:
+            return self._program.fault("alignment", pc, "unaligned access")
         return self._program.fault("termination", at, f"did not return: {error or 'it halted'}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import unicorn
 from numpy.typing import NDArray
+from unicorn.unicorn_py3.unicorn import Uc
 
 from nttgen.verify.emulator.recorder import READ, WRITE
 from nttgen.verify.image import Image
@@ -18,7 +19,7 @@ _GUARD = 64  # bytes between buffers
 
 
 class Memory:
-    def __init__(self, engine: unicorn.Uc, image: Image) -> None:
+    def __init__(self, engine: Uc, image: Image) -> None:
         self._engine = engine
         self._image = image
         self._rights = np.zeros(HEAP_SIZE, np.uint8)  # READ and WRITE, for each byte

@@ -16,7 +16,7 @@ import numpy as np
 import unicorn
 from numpy.typing import NDArray
 from unicorn import arm_const
-from unicorn.unicorn_py3.unicorn import uclib
+from unicorn.unicorn_py3.unicorn import Uc, UcError, uclib
 
 from nttgen.verify.emulator.architectures import MIPS, Processor
 from nttgen.verify.toolchain import HOST, TOOLCHAINS, BuildError, MissingToolError, find_toolchain
@@ -115,7 +115,7 @@ class Recorder:
     works out the addresses.
     """
 
-    def __init__(self, engine: unicorn.Uc, processor: Processor) -> None:
+    def __init__(self, engine: Uc, processor: Processor) -> None:
         self.sink: Callable[[Events], None] = lambda events: None
         self._engine = engine
         self._error: BaseException | None = None
@@ -164,7 +164,7 @@ class Recorder:
         function = ctypes.cast(getattr(hooks, name), ctypes.c_void_p)
         handle, state = ctypes.byref(ctypes.c_size_t()), ctypes.byref(self._state)
         if status := uclib.uc_hook_add(self._engine._uch, handle, kind, function, state, 1, 0):
-            raise unicorn.UcError(status)
+            raise UcError(status)
 
     def _record(self, address: int, what: int, pc: int) -> None:
         state = self._state
@@ -174,16 +174,16 @@ class Recorder:
         if state.count == CAPACITY:
             self._flush_or_stop()
 
-    def _on_block(self, _: unicorn.Uc, address: int, size: int, __: None) -> None:
+    def _on_block(self, _: Uc, address: int, size: int, __: None) -> None:
         self._record(address, size, address)
 
-    def _on_access(self, engine: unicorn.Uc, kind: int, address: int, size: int, *_: int) -> None:
+    def _on_access(self, engine: Uc, kind: int, address: int, size: int, *_: int) -> None:
         what = size | (WRITE if kind == unicorn.UC_MEM_WRITE else READ) << 16
         self._record(address, what, engine.reg_read(self._state.pc))
         if (epsr := self._state.epsr) and (status := engine.reg_read(epsr)) & _IT_STATE:
             engine.reg_write(epsr, status & ~_IT_STATE)
 
-    def _on_mips(self, engine: unicorn.Uc, pc: int, *_: int) -> None:
+    def _on_mips(self, engine: Uc, pc: int, *_: int) -> None:
         code = engine.mem_read(pc, 4)
         word = int.from_bytes(code, "big" if self._state.big_endian else "little")
         if what := _MIPS_ACCESSES.get(word >> 26):

@@ -31,7 +31,7 @@ class Watcher:
         self._limit, self._instructions = limit, 0
 
     def __call__(self, events: Events) -> None:
-        self.hash.update(np.ascontiguousarray(events.view(np.uint64)[:, 0]))
+        self.hash.update(events.view(np.uint64)[:, 0].tobytes())
         if self.kept is not None:
             self.kept.append(events.copy())
         is_block = events[:, 1] >> 16 == BLOCK

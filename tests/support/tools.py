@@ -1,0 +1,40 @@
+"""Outside tools and files that a test may need. Where one is absent, the test is skipped."""
+
+import shutil
+import sys
+from functools import cache
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+
+import pytest
+
+from nttgen.isa_models.timing import TIMINGS
+from nttgen.verify.toolchain import MissingToolError, find_toolchain
+
+ROOT = Path(__file__).resolve().parents[2]
+ASSEMBLY_TARGETS = tuple(TIMINGS)
+
+
+def toolchain(name, target):
+    try:
+        return find_toolchain(name, target)
+    except MissingToolError as error:
+        pytest.skip(str(error))
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def shared_file(name):
+    path = ROOT.parent / "shared" / name
+    return path if path.exists() else pytest.skip(f"{name} is not part of the repository")
+
+
+@cache
+def referee():
+    """The independent cycle counter, as a module."""
+    spec = spec_from_file_location("referee", shared_file("tools/referee.py"))
+    module = sys.modules["referee"] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

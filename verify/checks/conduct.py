@@ -1,0 +1,58 @@
+"""Checks how a function behaved in the emulator, whatever it computed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from nttgen.generator.manifest import PlatformEntry
+from nttgen.verify.emulator import Run
+from nttgen.verify.emulator.architectures import FLOAT, PROCESSORS
+
+Finding = tuple[str, str | None]  # a check's name, and its failure if there was one
+
+
+def conduct(runs: Sequence[Run], platform: PlatformEntry, stack_bytes: int) -> Iterator[Finding]:
+    """For runs that differ in their secrets only."""
+    distinct = list({run.digest: run for run in runs}.values())
+    first = distinct[0]
+    program = first.program
+    architecture = PROCESSORS[program.target].architecture
+
+    clobbered = sorted({name for run in runs for name in run.clobbered})
+    yield "saved registers", f"changes {', '.join(clobbered)}" if clobbered else None
+
+    writers = general_registers_written(distinct)
+    reserved = {*map(architecture.number, platform.reserve), *architecture.off_limits}
+    breaches = (
+        f"{program.describe(writers[number])}: writes {architecture.name(number)}"
+        for number in sorted(reserved & writers.keys())
+    )
+    yield "reserved registers", next(breaches, None)
+    if platform.registers is not None:
+        names = ", ".join(map(architecture.name, sorted(writers)))
+        over = f"writes {len(writers)} registers ({names}), but may write {platform.registers}"
+        yield "register budget", over if len(writers) > platform.registers else None
+
+    deepest = max(run.stack_bytes for run in runs)
+    deep = f"uses {deepest} bytes, but the manifest states {stack_bytes}"
+    yield "stack", deep if deepest > stack_bytes else None
+
+    leaks = [f"{where}: its time depends on its operands" for where in first.variable_time]
+    leaks += filter(None, map(first.divergence, distinct))
+    yield "constant time", next(iter(leaks), None)
+
+    if platform.execute_only:
+        readers = (run.code_read for run in distinct if run.code_read is not None)
+        yield "execute only", next((f"{program.describe(a)}: reads code" for a in readers), None)
+
+
+def general_registers_written(runs: Sequence[Run]) -> dict[int, int]:
+    """Each register but sp, with the address of an instruction that writes it."""
+    sp = PROCESSORS[runs[0].program.target].architecture.sp
+    return {
+        number: address
+        for run in runs
+        for address, instruction in reversed(run.executed.items())
+        for number in instruction.written
+        if number < FLOAT and number != sp
+    }

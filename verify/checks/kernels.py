@@ -1,0 +1,90 @@
+"""The checks of one kernel, and of a whole product through three of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from nttgen.generator.contract import Contract, coefficient_positions
+from nttgen.generator.manifest import KernelEntry, PlatformEntry
+from nttgen.generator.ring import Ring
+from nttgen.verify import reference
+from nttgen.verify.checks.conduct import Finding, conduct, general_registers_written
+from nttgen.verify.checks.inputs import Cases, cases_for
+from nttgen.verify.checks.results import first_difference, out_of_range, wrong_result
+from nttgen.verify.checks.runners import Runner
+from nttgen.verify.emulator import Fault, Run
+from nttgen.verify.reference import Polynomials, pack, unpack
+from nttgen.verify.report import Report
+
+SLOW_CORE_LATENCY = 3  # of the RV32 multiplier whose cycles are reported beside the ideal one's
+
+# The rules that raise `Fault`, and so hold once every call has returned.
+_ON_THE_HOST = ("termination", "memory", "defined behaviour")
+_IN_THE_EMULATOR = ("termination", "memory", "alignment", "instructions")
+
+
+def check_kernel(
+    name: str, entry: KernelEntry, ring: Ring, platform: PlatformEntry, runner: Runner
+) -> Report:
+    report, contract = Report(), entry.contract
+    try:
+        outcomes = [(cases, runner(contract, cases)) for cases in cases_for(ring, contract)]
+    except Fault as fault:
+        report.record(name, fault.check, str(fault))
+        return report
+
+    runs = outcomes[0][1].runs
+    findings: list[Finding] = []
+    for cases, outcome in outcomes:
+        findings.append(("result", wrong_result(ring, contract, cases, outcome.outputs)))
+        findings.append(("range", out_of_range(contract, cases, outcome.outputs)))
+        findings += conduct(outcome.runs, platform, entry.stack_bytes) if runs else ()
+    failures: dict[str, str | None] = {}
+    for check, failure in findings:
+        failures[check] = failures.get(check) or failure
+    for check in (*failures, *(_IN_THE_EMULATOR if runs else _ON_THE_HOST)):
+        report.record(name, check, failures.get(check))
+
+    if runs:
+        report.figures[name] = dict(_figures(runs[0]))
+        if runs[0].cycles != entry.cycles:
+            report.notes.append(
+                f"{name} takes {runs[0].cycles} cycles as it stands; "
+                f"the manifest states {entry.cycles}"
+            )
+    return report
+
+
+def _figures(run: Run) -> Iterator[tuple[str, int]]:
+    yield "cycles", run.cycles
+    if run.program.target == "rv32im" and run.timing.multiplier_latency == 1:
+        slower = run.timing.with_options(False, SLOW_CORE_LATENCY, run.timing.wait_states)
+        yield f"cycles_latency_{SLOW_CORE_LATENCY}", run.cycles_under(slower)
+    yield "instructions", run.instructions
+    yield "stack_bytes", run.stack_bytes
+    yield "registers", len(general_registers_written([run]))
+
+
+def wrong_product(ring: Ring, contracts: Mapping[str, Contract], runner: Runner) -> str | None:
+    """invntt(basemul(ntt(a), ntt(b))), with nothing in between, against the schoolbook."""
+    ntt, basemul, invntt = (contracts[name] for name in ("ntt", "basemul", "invntt"))
+    [pool] = cases_for(ring, ntt)
+    names = ["random 0", "all highest", "random extremes 0"]
+    partners = ["random 1", "all lowest", "random extremes 1"]
+    a, b = (pool.buffers["a"][list(map(pool.names.index, group))] for group in (names, partners))
+
+    def call(contract: Contract, **buffers: Polynomials) -> Polynomials:
+        return runner(contract, Cases(names, buffers)).outputs
+
+    try:
+        transformed = call(basemul, r=np.zeros_like(a), a=call(ntt, a=a), b=call(ntt, a=b))
+        got = call(invntt, a=transformed)
+    except Fault as fault:
+        return str(fault)
+    order = coefficient_positions(ring, ntt.coefficient_order)
+    factor = ntt.factor**2 * basemul.factor * invntt.factor % ring.q
+    wanted = factor * reference.product(ring, unpack(a, order), unpack(b, order))
+    wanted = pack(wanted, coefficient_positions(ring, invntt.coefficient_order))
+    return first_difference(names, "the product", got, wanted, ring.q)
