@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from nttgen.generator.contract import PARAMETERS, Range
+from nttgen.generator.errors import RequestError
 from nttgen.generator.ring import Ring
 
 REDUCTIONS = ("auto", "montgomery", "barrett", "plantard", "fraction", "k-red")
@@ -67,3 +68,38 @@ class Request:
     inverse_plan: str | None = None
     optimize: str = "speed"
     max_bytes: int | None = None  # code and tables, for each kernel
+
+
+def check_request(request: Request) -> None:
+    """Refuse a contract that no kernel could meet."""
+    ring = request.ring
+    word = Range.signed(8 * ring.coefficient_bytes)
+    inputs = {"input": request.input_range, "inverse input": request.inverse_input_range}
+    outputs = {"output": request.output_range, "transformed": request.transformed_range}
+    for name, given in (inputs | outputs).items():
+        if given and not (word.holds(given) and given.lo <= given.hi):
+            raise RequestError(
+                f"the {name} range {given} is empty or does not fit a coefficient, which holds {word}"
+            )
+    # invntt takes what basemul gives, so its input too must have room for every residue.
+    for name, given in (outputs | {"inverse input": request.inverse_input_range}).items():
+        if given and given.hi - given.lo < ring.q - 1:
+            raise RequestError(
+                f"the {name} range {given} has fewer than q = {ring.q} values; "
+                f"0:{ring.q - 1} would work"
+            )
+    for factor in (request.factor, request.product_factor):
+        if factor is not None and factor % ring.q == 0:
+            raise RequestError(f"the factor {factor} is zero modulo {ring.q}; any other would work")
+    orders = {request.order, request.input_order, request.output_order}
+    if "rows" in orders and len(orders) > 1:
+        raise RequestError("the order rows must hold for coefficients and transforms alike")
+    natural_places = (request.input_order, request.order, request.output_order)
+    if not ring.has_bit_reversal and natural_places not in _WITHOUT_REVERSAL:
+        raise RequestError(
+            f"this ring has {ring.blocks} blocks, no power of two, so no other order is defined for "
+            f"them; --order bitreversed keeps the order of its splitting"
+        )
+
+
+_WITHOUT_REVERSAL = (("natural", "bitreversed", "natural"), ("rows", "rows", "rows"))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from nttgen.generator.backend.interface import Backend
+from nttgen.generator.reductions.arithmetic import Arithmetic
 from nttgen.generator.words import Words
 
 
@@ -12,3 +14,4 @@ from nttgen.generator.words import Words
 class Target:
     backend: Backend
     words: type[Words]
+    packed: tuple[type[Arithmetic[Any]], ...] = ()  # for transforms, two coefficients a register

@@ -1,0 +1,65 @@
+"""The whole compiler on one screen: each kernel is built for the ranges that the last one left."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from nttgen.generator.contract import Range
+from nttgen.generator.library import Kernel, Library
+from nttgen.generator.pointwise.build import build_pointwise
+from nttgen.generator.request import Request, check_request
+from nttgen.generator.target import Target
+from nttgen.generator.transform.compiler import TransformCompiler
+
+
+def compile_library(request: Request, target: Target) -> Library:
+    check_request(request)
+    ring, wanted = request.ring, set(request.kernels)
+    word, reduced = Range.signed(8 * ring.coefficient_bytes), Range.within(ring.q - 1)
+    transformed = (request.transformed_range or reduced).hull(reduced)
+    # Products and sums go to invntt, and sums to basemul too.
+    accepted = request.inverse_input_range or reduced
+    kernels: dict[str, Kernel] = {}
+
+    def pointwise(operation: str, given: Range, allowed: Range, factor: int | None = 1) -> None:
+        if operation in wanted:
+            kernels[operation] = build_pointwise(request, target, operation, given, allowed, factor)
+
+    if "ntt" in wanted:
+        kernels["ntt"] = compile_transform(request, target, "ntt")
+        transformed = kernels["ntt"].contract.output_range.hull(reduced)
+        request = _sharing_with(request, kernels["ntt"])
+    for operation in ("basemul", "basemul_acc"):
+        pointwise(operation, transformed, accepted, request.product_factor)
+        if operation in kernels:
+            request = replace(request, product_factor=kernels[operation].contract.factor)
+    summed = transformed
+    if "invntt" in wanted:
+        kernels["invntt"] = compile_transform(request, target, "invntt")
+        summed = summed.hull(kernels["invntt"].contract.output_range)
+    both = Range(max(accepted.lo, reduced.lo), min(accepted.hi, reduced.hi))
+    pointwise("add", summed, both)
+    pointwise("sub", summed, both)
+    pointwise("reduce", word, Range(0, ring.q - 1))
+    if ring.has_bit_reversal:
+        pointwise("bitrev", word, word)
+    return Library(request, {name: kernels[name] for name in request.kernels if name in kernels})
+
+
+def compile_transform(request: Request, target: Target, operation: str) -> Kernel:
+    """The best `ntt` or `invntt` that the request allows."""
+    check_request(request)
+    return TransformCompiler(request, target, operation).best()
+
+
+def transform_front(request: Request, target: Target, operation: str) -> list[Kernel]:
+    """The plans that trade cycles against bytes, fastest first."""
+    check_request(request)
+    return TransformCompiler(request, target, operation).front()
+
+
+def _sharing_with(request: Request, forward: Kernel) -> Request:
+    """Tables can be shared only if the inverse takes the forward passes, last to first."""
+    if request.tables != "shared" or request.inverse_merge:
+        return request
+    return replace(request, inverse_merge=forward.merge[::-1])

@@ -1,0 +1,1 @@
+"""Ways to multiply by a known twiddle modulo q: one strategy for each reduction."""

@@ -1,0 +1,107 @@
+"""What a pass asks of a reduction: bounds, to plan with, and instructions."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from nttgen.generator.backend.code import Pointer, Values
+from nttgen.generator.contract import Range
+from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.request import Request
+from nttgen.generator.transform.span import Twiddle
+from nttgen.generator.words import Words
+
+POLYNOMIAL = Pointer(0)
+UNBOUNDED = 1 << 80
+
+V = TypeVar("V")
+
+
+def centred(values: Values, q: int) -> Values:
+    return (values + q // 2) % q - q // 2
+
+
+def scaled(values: Values, q: int, bits: int) -> Values:
+    """round(values * 2^bits / q), which is off by q/2 at most once multiplied by q."""
+    return ((values << bits) + q // 2) // q
+
+
+class Arithmetic(ABC, Generic[V]):
+    """Writes one pass into `words.body`. V is what it knows of a value: registers and bounds."""
+
+    name: ClassVar[str]  # in plans
+    reduction: ClassVar[str]  # the `--reduction` that it serves
+    lanes: ClassVar[int] = 1
+    # False: it reduces by itself wherever it must, and takes no plan of reductions.
+    planned: ClassVar[bool] = True
+    # Values are kept above zero, by multiples of q, and stored unsigned between passes.
+    offset: ClassVar[bool] = False
+
+    capacity: int  # the largest size that a register's lane holds
+
+    def __init__(self, request: Request, words: Words) -> None:
+        self.request, self.words, self.body = request, words, words.body
+        self.q, self.size = request.ring.q, request.ring.coefficient_bytes
+
+    def product_bound(self, sizes: Sequence[int], twiddles: Sequence[Twiddle]) -> int:
+        """The largest size of a sum of products, or UNBOUNDED if the operands are too large."""
+        return self.plain_bound(sizes, twiddles) or self.reducing_bound(sizes)
+
+    def plain_bound(self, sizes: Sequence[int], twiddles: Sequence[Twiddle]) -> int | None:
+        """The bound without any reduction, where operands are small enough to go without."""
+        if 8 * max(sizes) > self.q:
+            return None
+        bound = sum(
+            size * int(abs(centred(twiddle.values, self.q)).max())
+            for size, twiddle in zip(sizes, twiddles, strict=True)
+        )
+        return max(bound, 1) if bound <= min(2 * self.q, self.capacity // 2) else None
+
+    def refuse(self, size: int) -> InfeasibleError:
+        return InfeasibleError(
+            f"{self.reduction} reduction cannot take values of size {size} modulo {self.q}"
+        )
+
+    @abstractmethod
+    def reducing_bound(self, sizes: Sequence[int]) -> int:
+        """`product_bound` where the product is reduced."""
+
+    @abstractmethod
+    def reduced_bound(self, size: int) -> int:
+        """The largest size that `reduce` gives, or UNBOUNDED."""
+
+    @abstractmethod
+    def range_of(self, value: V) -> Range: ...
+
+    @abstractmethod
+    def load(self, offset: int, known: Range) -> V: ...
+
+    @abstractmethod
+    def store(self, offset: int, value: V, allowed: Range) -> Range:
+        """Store within the allowed range, and say what the range is."""
+
+    @abstractmethod
+    def add(self, a: V, b: V) -> V: ...
+
+    @abstractmethod
+    def sub(self, a: V, b: V) -> V: ...
+
+    @abstractmethod
+    def product(self, values: Sequence[V], twiddles: Sequence[Twiddle]) -> V:
+        """The sum of each value times its twiddle, modulo q."""
+
+    @abstractmethod
+    def reduce(self, value: V) -> V: ...
+
+    def butterfly(self, a: V, b: V) -> tuple[V, V]:
+        return self.add(a, b), self.sub(a, b)
+
+    def cross(self, value: V, back: bool) -> V:
+        """A butterfly between the lanes (see `flow.Action`); only where there are two."""
+        raise NotImplementedError
+
+    def lift(self, value: V, window: Range) -> V:
+        """Move a value into the window by a multiple of q, if one does; only where `offset`."""
+        raise NotImplementedError

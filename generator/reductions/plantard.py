@@ -1,0 +1,104 @@
+"""Plantard multiplication, seen as fractions of q.
+
+With W near w * 2^32 / q, the word X = x*W satisfies X*q = r * 2^32 + e modulo q * 2^32, where r
+is x*w modulo q and the error e is x times W's rounding. One more product extracts r, exactly and
+centred, as long as e lies in a window that depends on how the core can take it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from nttgen.generator.backend.code import Reg, Values
+from nttgen.generator.contract import Range
+from nttgen.generator.reductions.arithmetic import UNBOUNDED, scaled
+from nttgen.generator.reductions.single import SingleArithmetic, Word
+from nttgen.generator.request import Request
+from nttgen.generator.words import Words
+
+
+class Plantard(SingleArithmetic):
+    name = reduction = "plantard"
+
+    def __init__(self, request: Request, words: Words) -> None:
+        super().__init__(request, words)
+        q = self.q
+        # Without a high product, the fraction loses its low bits and takes a low one. It is then
+        # kept negated, so that this loss raises the error, away from the edge of the window.
+        self.drop = 0 if words.has_high_product else q.bit_length()
+        self.sign = -1 if self.drop else 1
+        self.unit = q << self.drop  # what adding one to the multiplied word does to the error
+        if words.has_rounded_product:
+            self.window, self.extracted = Range.within((1 << 31) - 1), Range.within(q // 2)
+        else:
+            self.window = Range(0, (1 << 32) - 1 - (self.unit - q))
+            self.extracted = Range(-(q + 1) // 2, q // 2)
+        self.rounding = Range(0, q - 1) if self.offset else Range.within(q // 2)
+        # One bias serves a whole pass: it moves an error near zero to the middle of the window.
+        self.bias = (self.window.lo + self.window.hi) // 2 // self.unit
+
+    def fractions(self, twiddles: Sequence[Values]) -> list[Values]:
+        if self.offset:
+            return [self.sign * -(-(w << 32) // self.q) for w in twiddles]
+        return [self.sign * scaled(w, self.q, 32) for w in twiddles]
+
+    def error(self, ranges: Sequence[Range]) -> Range:
+        return reduce(Range.plus, (known.times(self.rounding) for known in ranges))
+
+    def bias_for(self, error: Range) -> int | None:
+        """What to add before extracting, or None if nothing brings the error into the window."""
+        for bias in (0, self.bias, -self.bias, -((error.lo - self.window.lo) // self.unit)):
+            if self.window.holds(error.shifted(bias * self.unit)):
+                return bias
+        return None
+
+    def extract(self, fraction: Reg, error: Range) -> Word:
+        words, bias = self.words, self.bias_for(error)
+        if bias is None:
+            raise self.refuse(error.size // self.rounding.hi)
+        if not self.drop:
+            fraction = words.add_number(fraction, bias) if bias else fraction
+            high = words.high_rounded if words.has_rounded_product else words.high
+            return Word(self.extracted, high(fraction, self.modulus()))
+        if bias and words.has_shifted_operand:
+            top = words.add_shifted(self.body.constant(-bias, "bias"), fraction, self.drop)
+        else:
+            top = words.shift_right(fraction, self.drop)
+            top = words.add_number(top, -bias) if bias else top
+        return Word(self.extracted, words.multiply(top, self.modulus(-1)), 32 - self.drop)
+
+    def reducing_bound(self, sizes: Sequence[int]) -> int:
+        error = self.error([Range.within(size) for size in sizes])
+        return UNBOUNDED if self.bias_for(error) is None else self.extracted.size
+
+    def reducing_product(self, values: Sequence[Word], twiddles: Sequence[Values]) -> Word:
+        fraction = self.dot(self.factors(values, self.fractions(twiddles)))
+        return self.extract(fraction, self.error([value.range for value in values]))
+
+    def reduced_bound(self, size: int) -> int:
+        return self.reducing_bound([size])
+
+    def reduce(self, value: Word) -> Word:
+        return self.reducing_product([value], [np.array(1)])
+
+
+class OffsetPlantard(Plantard):
+    """With W rounded up and x positive, the error is positive too, and needs no bias."""
+
+    name = "plantard-offset"
+    offset = True
+
+    def lift(self, value: Word, window: Range) -> Word:
+        if window.holds(value.range):
+            return value
+        # Aiming at the middle of the stored range leaves the next pass room on both sides.
+        middle = (window.lo + window.hi) // 2 if window.hi < 1 << 16 else 1 << 15
+        nearest = round((middle - (value.range.lo + value.range.hi) / 2) / self.q)
+        least = -((value.range.lo - window.lo) // self.q)
+        for amount in (nearest * self.q, least * self.q):
+            if window.holds(lifted := value.range.shifted(amount)):
+                return Word(lifted, self.words.add_number(self.register(value), amount))
+        return value

@@ -1,0 +1,151 @@
+"""Arithmetic with one coefficient in each 32-bit register."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nttgen.generator.backend.code import Reg, Values
+from nttgen.generator.contract import Range
+from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.reductions.arithmetic import POLYNOMIAL, UNBOUNDED, Arithmetic, centred
+from nttgen.generator.reductions.barrett_step import barrett_step
+from nttgen.generator.transform.span import Twiddle
+
+WORD = Range.signed(32)
+
+Factors = Sequence[tuple[Reg, Reg]]
+
+
+@dataclass(eq=False)
+class Word:
+    """An integer. Whichever of its last instructions can merge with an addition are put off."""
+
+    range: Range
+    reg: Reg | None = None
+    shift: int = 0  # the value is reg >> shift
+    factors: Factors = ()  # or, with no reg yet, the sum of these products
+
+
+class SingleArithmetic(Arithmetic[Word]):
+    capacity = WORD.hi
+
+    @abstractmethod
+    def reducing_product(self, values: Sequence[Word], twiddles: Sequence[Values]) -> Word: ...
+
+    def register(self, value: Word) -> Reg:
+        if value.reg is None:
+            value.reg = self.dot(value.factors)
+        elif value.shift:
+            value.reg, value.shift = self.words.shift_right(value.reg, value.shift), 0
+        return value.reg
+
+    def dot(self, factors: Factors, total: Reg | None = None) -> Reg:
+        for a, b in factors:
+            total = self.words.multiply_add(total, a, b) if total else self.words.multiply(a, b)
+        assert total
+        return total
+
+    def modulus(self, sign: int = 1) -> Reg:
+        return self.body.constant(sign * self.q, "q" if sign > 0 else "-q")
+
+    def range_of(self, value: Word) -> Range:
+        return value.range
+
+    def load(self, offset: int, known: Range) -> Word:
+        signed = True if known.lo < 0 else None if known.hi < 1 << 8 * self.size - 1 else False
+        return Word(known, self.body.load(POLYNOMIAL, offset * self.size, self.size, signed))
+
+    def store(self, offset: int, value: Word, allowed: Range) -> Range:
+        if not allowed.holds(value.range):
+            self.body.category = "reductions"
+            value = self.confine(value, allowed)
+        self.body.store(POLYNOMIAL, offset * self.size, self.size, self.register(value))
+        return value.range
+
+    def confine(self, value: Word, allowed: Range) -> Word:
+        """Move the top of the range into place, then add q under a mask while it is too low."""
+        words, q = self.words, self.q
+        known, reg = value.range, self.register(value)
+        if known.hi > allowed.hi or known.hi + q <= allowed.hi:
+            amount = (allowed.hi - known.hi) // q * q
+            known, reg = known.shifted(amount), words.add_number(reg, amount)
+        if known.lo < allowed.lo - 4 * q or not WORD.holds(known.hull(known.shifted(-allowed.lo))):
+            raise InfeasibleError(f"values in {value.range} are too far from {allowed}")
+        while known.lo < allowed.lo:
+            excess = words.add_number(reg, -allowed.lo) if allowed.lo else reg
+            reg = words.add(reg, words.bit_and(self.modulus(), words.shift_right(excess, 31)))
+            known = Range(min(known.lo + q, allowed.lo), max(known.hi, allowed.lo - 1 + q))
+        return Word(known, reg)
+
+    def add(self, a: Word, b: Word) -> Word:
+        total = self._checked(a.range.plus(b.range))
+        if a.shift and not b.shift:
+            a, b = b, a
+        if b.reg and b.shift and self.words.has_shifted_operand:
+            return Word(total, self.words.add_shifted(self.register(a), b.reg, b.shift))
+        return Word(total, self.words.add(self.register(a), self.register(b)))
+
+    def sub(self, a: Word, b: Word) -> Word:
+        difference = self._checked(a.range.minus(b.range))
+        if b.reg and b.shift and self.words.has_shifted_operand:
+            return Word(difference, self.words.sub_shifted(self.register(a), b.reg, b.shift))
+        return Word(difference, self.words.sub(self.register(a), self.register(b)))
+
+    def butterfly(self, a: Word, b: Word) -> tuple[Word, Word]:
+        if b.reg or not self.words.has_multiply_add:
+            return super().butterfly(a, b)
+        total, difference = self.fused_butterfly(self.register(a), b.factors)
+        return (
+            Word(self._checked(a.range.plus(b.range)), total),
+            Word(self._checked(a.range.minus(b.range)), difference),
+        )
+
+    def fused_butterfly(self, centre: Reg, factors: Factors) -> tuple[Reg, Reg]:
+        total = self.dot(factors, centre)
+        if len(factors) == 1:
+            return total, self.words.multiply_sub(centre, *factors[0])
+        return total, self.words.reflect(centre, total)
+
+    def product(self, values: Sequence[Word], twiddles: Sequence[Twiddle]) -> Word:
+        residues = [twiddle.values[..., 0] for twiddle in twiddles]
+        sizes = [value.range.size for value in values]
+        if bound := self.plain_bound(sizes, twiddles):
+            constants = [centred(w, self.q) for w in residues]
+            return Word(Range.within(bound), factors=self.factors(values, constants, self.size))
+        return self.reducing_product(values, residues)
+
+    def factors(
+        self, values: Sequence[Word], constants: Sequence[Values], size: int = 4
+    ) -> list[tuple[Reg, Reg]]:
+        return [
+            (self.register(value), self.body.constant(constant, "twiddle", size))
+            for value, constant in zip(values, constants, strict=True)
+        ]
+
+    def checked_bound(self, values: Sequence[Word]) -> int:
+        sizes = [value.range.size for value in values]
+        bound = self.reducing_bound(sizes)
+        if bound > self.capacity:
+            raise self.refuse(max(sizes))
+        return bound
+
+    def reduced_bound(self, size: int) -> int:
+        step = barrett_step(self.request, self.words, size)
+        return step.output.size if step else UNBOUNDED
+
+    def reduce(self, value: Word) -> Word:
+        step = barrett_step(self.request, self.words, value.range.size)
+        if not step:
+            raise self.refuse(value.range.size)
+        reg = self.register(value)
+        quotient = step.quotient(self.words, reg)
+        if self.words.has_multiply_add:
+            return Word(step.output, self.words.multiply_add(reg, quotient, self.modulus(-1)))
+        return Word(step.output, self.words.multiply_sub(reg, quotient, self.modulus()))
+
+    def _checked(self, result: Range) -> Range:
+        if not WORD.holds(result):
+            raise InfeasibleError(f"a value in {result} overflows the word")
+        return result

@@ -1,0 +1,1 @@
+"""The transform as mathematics, its passes, and the search for the best plan."""

@@ -1,0 +1,207 @@
+"""From a request to the kernel `ntt` or `invntt`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from math import inf
+
+from nttgen.generator.backend.interface import CompiledNest
+from nttgen.generator.contract import Contract, Range
+from nttgen.generator.errors import InfeasibleError, RequestError, unknown_name
+from nttgen.generator.library import Kernel
+from nttgen.generator.pointwise.permute import bit_reversal
+from nttgen.generator.reductions.catalogue import arithmetics, wanted_reduction
+from nttgen.generator.request import DEFAULT_MAX_BYTES, Request
+from nttgen.generator.target import Target
+from nttgen.generator.transform.lowering import Problem, lower
+from nttgen.generator.transform.network import (
+    COOLEY_TUKEY,
+    GENTLEMAN_SANDE,
+    forward_network,
+    inverse_network,
+)
+from nttgen.generator.transform.plan import Plan, parse_plan
+from nttgen.generator.transform.pricing import Pricer
+from nttgen.generator.transform.search import Priced, Search, pareto
+
+# Cycles that a byte is worth, as a share of the whole transform's. The last leaves size alone.
+_WEIGHTS = (2e-6, 1e-5, 4e-5, 1.5e-4, 6e-4, 1.0)
+# The coefficient order that a transformed order needs, if nothing is to be moved.
+_IN_PLACE = {"bitreversed": "natural", "natural": "bitreversed", "rows": "rows"}
+
+_forward_network = lru_cache(maxsize=8)(forward_network)
+_inverse_network = lru_cache(maxsize=8)(inverse_network)
+
+
+class TransformCompiler:
+    def __init__(self, request: Request, target: Target, operation: str) -> None:
+        ring = request.ring
+        self.request, self.target, self.forward = request, target, operation == "ntt"
+        self.strategies = {kind.name: kind for kind in arithmetics(request, target)}
+        reduced = Range.within(ring.q - 1)
+        if self.forward:
+            word = Range.signed(8 * ring.coefficient_bytes)
+            ranges = request.input_range or reduced, request.transformed_range or word
+            factor, order, self.merge = 1, request.input_order, request.merge
+        else:
+            ranges = request.inverse_input_range or reduced, request.output_range or reduced
+            factor = request.factor * pow(request.product_factor or 1, -1, ring.q) % ring.q
+            order, self.merge = request.output_order, request.inverse_merge
+        symbol = f"{request.prefix}_{operation}"
+        self.contract = Contract(operation, symbol, *ranges, factor, request.order, order)
+        self.permuted = _IN_PLACE[request.order] != order
+        self.permutation = bit_reversal(request, target) if self.permuted else []
+
+    def best(self) -> Kernel:
+        """The fastest kernel within the request's bytes, or the smallest."""
+        request = self.request
+        if text := request.plan if self.forward else request.inverse_plan:
+            return self._within_limit(self.build(parse_plan(text)))
+        searches = self._searches()
+        if request.optimize == "size":
+            self._explore(searches, _WEIGHTS[-1])
+            return self._within_limit(self.build(self._front(searches)[-1].plan))
+        limit = request.max_bytes or DEFAULT_MAX_BYTES
+        limit_for_passes = limit - sum(nest.cost.bytes for nest in self.permutation)
+        for weight in _WEIGHTS:
+            if self._explore(searches, weight) > limit_for_passes and weight != _WEIGHTS[-1]:
+                continue
+            for priced in self._front(searches):
+                if priced.bytes <= limit_for_passes:
+                    kernel = self.build(priced.plan)
+                    if kernel.function.cost.bytes <= limit:
+                        return kernel
+        if request.max_bytes:
+            return self._within_limit(self.build(self._front(searches)[-1].plan))
+        return self.build(self._front(searches)[0].plan)  # this ring has no plan within 8 KiB
+
+    def front(self) -> list[Kernel]:
+        """Kernels from the fastest to the smallest, within the request's bytes if it gives any."""
+        searches = self._searches()
+        for weight in _WEIGHTS:
+            self._explore(searches, weight)
+        plans = [p for p in self._front(searches) if p.bytes <= (self.request.max_bytes or inf)]
+        # Many differ by a few cycles of loop overhead; keep those that differ by half a percent.
+        kept = plans[-1:]
+        for priced in reversed(plans):
+            if priced.cycles < kept[-1].cycles * 0.995:
+                kept.append(priced)
+        kernels = [self.build(priced.plan) for priced in reversed(kept)]
+        limit = self.request.max_bytes or inf
+        return [kernel for kernel in kernels if kernel.function.cost.bytes <= limit]
+
+    def build(self, plan: Plan) -> Kernel:
+        self._check_merge(plan.merge)
+        problem = self._problem(plan.butterfly)
+        pricer, backend = Pricer(problem), self.target.backend
+        nests: list[CompiledNest] = []
+        start, known = 0, self.contract.input_range
+        bounds = [known.size]
+        for step in plan.passes:
+            if step.arithmetic not in self.strategies:
+                raise unknown_name(
+                    "arithmetic for these options:", step.arithmetic, self.strategies
+                )
+            lowered = lower(problem, start, step, known)
+            if lowered.nest.body.counts[-1] % step.unroll:
+                raise InfeasibleError(
+                    f"a loop of {lowered.nest.body.counts[-1]} iterations cannot be unrolled "
+                    f"{step.unroll} times"
+                )
+            nests.append(backend.compile(lowered.nest, pricer.layout(step.unroll)))
+            start, known = start + step.layers, lowered.output
+            bounds += lowered.bounds
+        # The passes run in natural order, so the permutation goes on the side that lacks it.
+        if self.forward == (self.contract.coefficient_order == "natural"):
+            nests = [*nests, *self.permutation]
+        else:
+            nests = [*self.permutation, *nests]
+        function = backend.link(self.contract.symbol, nests)
+        contract = replace(self.contract, output_range=known)
+        return Kernel(contract, function, str(plan), plan.merge, tuple(bounds))
+
+    def _problem(self, kind: str) -> Problem:
+        ring, contract = self.request.ring, self.contract
+        layout = "natural" if self.permuted else contract.coefficient_order
+        if self.forward:
+            network = _forward_network(ring, layout, kind)
+        else:
+            network = _inverse_network(ring, layout, kind, contract.factor)
+        return Problem(
+            self.request,
+            self.target,
+            network,
+            contract.input_range,
+            contract.output_range,
+            self.strategies,
+            self.merge,
+            mirrored=self.request.tables == "shared" and not self.forward,
+        )
+
+    def _kinds(self) -> Iterator[str]:
+        if self.request.butterfly != "auto":
+            yield self.request.butterfly
+        elif self.forward:
+            yield COOLEY_TUKEY  # the other kind would add a product for every coefficient
+        else:
+            yield GENTLEMAN_SANDE
+            if self.request.tables != "shared":
+                yield COOLEY_TUKEY
+
+    def _searches(self) -> list[Search]:
+        if self.merge:
+            self._check_merge(self.merge)
+        return [Search(self._problem(kind)) for kind in self._kinds()]
+
+    def _explore(self, searches: list[Search], share: float) -> float:
+        """Search at one weight, and give the bytes of the best plan."""
+        weight = share * min(search.least(0) for search in searches)
+        best = (inf, inf)
+        if weight < inf:
+            for search in sorted(searches, key=lambda search: search.least(weight)):
+                best = search.explore(weight, ceiling=best[0]) or best
+        if best[0] == inf:
+            raise InfeasibleError(self._why_not(searches))
+        return best[1]
+
+    def _front(self, searches: list[Search]) -> list[Priced]:
+        return pareto([priced for search in searches for priced in search.front()])
+
+    def _why_not(self, searches: list[Search]) -> str:
+        request, platform = self.request, self.request.platform
+        failures = [failure for search in searches for failure in search.failures]
+        # The last thing tried is the leanest, so its failure is the one that cannot be avoided.
+        reason = failures[-1][1] if failures else "no pass fits"
+        ways = {
+            "merge fewer layers in a pass": self.merge and max(self.merge) > 1,
+            "allow more --registers": platform.registers or platform.reserve,
+            "use --reduction auto": wanted_reduction(request) != "auto",
+            "use --packing auto": request.packing != "auto",
+            "use --twiddles auto": request.twiddles != "auto",
+        }
+        advice = " or ".join(way for way, applies in ways.items() if applies)
+        merge = f" with the merge {'+'.join(map(str, self.merge))}" if self.merge else ""
+        return (
+            f"{self.contract.operation} cannot be built on {platform.target}{merge}: {reason}; "
+            f"{advice or 'widen the output range or narrow the input range'}"
+        )
+
+    def _check_merge(self, merge: tuple[int, ...]) -> None:
+        layers = self.request.ring.layers
+        if sum(merge) != layers or min(merge) < 1:
+            pairs = [2] * (layers // 2) + [1] * (layers % 2)
+            raise RequestError(
+                f"the merge {'+'.join(map(str, merge))} has {sum(merge)} layers, but this ring has "
+                f"{layers}, at least one in each pass; {'+'.join(map(str, pairs))} would work"
+            )
+
+    def _within_limit(self, kernel: Kernel) -> Kernel:
+        size, limit = kernel.function.cost.bytes, self.request.max_bytes
+        if limit and size > limit:
+            raise InfeasibleError(
+                f"{self.contract.operation} does not fit in {limit} bytes; "
+                f"--max-bytes {size} would work"
+            )
+        return kernel

@@ -1,0 +1,210 @@
+"""One iteration of a pass as a list of steps on numbered values, whatever the arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import prod
+from typing import Literal
+
+import numpy as np
+
+from nttgen.generator.transform.network import GENTLEMAN_SANDE, Layer
+from nttgen.generator.transform.span import Span, Twiddle
+
+# butterfly: a + b and a - b.  Within a register, of its lanes x and y: `cross` gives x + y and
+# y - x, and `cross-back` x - y and x + y.  product: the sum of its inputs times their twiddles.
+Action = Literal["load", "store", "product", "butterfly", "add", "sub", "cross", "cross-back"]
+
+Term = tuple[int, Twiddle]
+Butterfly = tuple[int, tuple[int, ...]]  # a layer of the span, and the slots that it combines
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    action: Action
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    layer: int
+    twiddles: tuple[Twiddle, ...] = ()
+    slot: int = 0
+
+
+@dataclass(frozen=True)
+class Shaping:
+    """Choices that change the steps, and not what they compute."""
+
+    # Where three or four twiddles surround a butterfly, make each of its outputs one sum of two
+    # products: that saves a reduction and both additions, for one more multiplication.
+    fused: bool = False
+    # Finish this many layers on each group of slots before the next; 0 goes layer by layer.
+    tile: int = 0
+    # Multiply twice where a twiddle is a fixed multiple of one that the table already holds.
+    computed: bool = False
+
+
+def build_flow(span: Span, shaping: Shaping) -> list[Step]:
+    return _Builder(span, shaping).build()
+
+
+def _butterflies(span: Span, layers: range, slots: list[int]) -> Iterator[Butterfly]:
+    for index in layers:
+        layer = span.layers[index]
+        for slot in slots:
+            if not layer.stride:
+                yield index, (slot,)
+            elif slot // layer.stride % layer.radix == 0:
+                yield index, tuple(slot + k * layer.stride for k in range(layer.radix))
+
+
+def _tiled(span: Span, tile: int) -> Iterator[Butterfly]:
+    for layers in (range(tile), range(tile, len(span.layers))):
+        spanning = [span.layers[index] for index in layers if span.layers[index].stride]
+        gap = min((layer.stride for layer in spanning), default=1)
+        size = prod(layer.radix for layer in spanning)
+        for first in range(len(span.offsets)):
+            if first // gap % size == 0:
+                yield from _butterflies(span, layers, [first + k * gap for k in range(size)])
+
+
+def _fusable(span: Span) -> set[Butterfly]:
+    chosen: set[Butterfly] = set()
+    weighted = [[not twiddle.trivial for twiddle in diagonal] for diagonal in span.twiddles]
+    for index, slots in _tiled(span, 0):
+        around = sum(weighted[k][slot] for k in (index, index + 1) for slot in slots)
+        if len(slots) == 2 and span.layers[index].shape in ("radix-2", "flipped") and around >= 3:
+            chosen.add((index, slots))
+            for slot in slots:
+                weighted[index + 1][slot] = False
+    return chosen
+
+
+class _Builder:
+    def __init__(self, span: Span, shaping: Shaping) -> None:
+        self.span, self.shaping, self.q = span, shaping, span.network.ring.q
+        self.steps: list[Step] = []
+        self.values = self.layer = 0
+        self.one = Twiddle.of(np.ones((1,) * len(span.counts) + (span.lanes,), np.int64))
+        self.tabled: list[Twiddle] = []
+
+    def build(self) -> list[Step]:
+        span = self.span
+        fused = _fusable(span) if self.shaping.fused else set()
+        awaited = {(index, slot) for index, slots in fused for slot in slots}
+        # Multiplying as the butterfly's own kind does keeps the uses of one twiddle together.
+        early = span.network.kind == GENTLEMAN_SANDE
+        held: dict[int, Term] = {}
+        for index, slots in _tiled(span, self.shaping.tile):
+            self.layer, layer = index, span.layers[index]
+            if index == 0:
+                for slot in slots:
+                    held[slot] = self.emit("load", slot=slot)[0], span.twiddles[0][slot]
+            inputs = [held[slot] for slot in slots]
+            after = [span.twiddles[index + 1][slot] for slot in slots]
+            if (index, slots) in fused:
+                outputs = self.fused(layer, inputs, after)
+            else:
+                outputs = self.plain(layer, inputs, after)
+            for slot, term in zip(slots, outputs, strict=True):
+                if index == len(span.layers) - 1:
+                    self.emit("store", self.product(term), outputs=0, slot=slot)
+                elif early and (index + 1, slot) not in awaited:
+                    held[slot] = self.product(term), self.one
+                else:
+                    held[slot] = term
+        return self.steps
+
+    def emit(
+        self,
+        action: Action,
+        *inputs: int,
+        outputs: int = 1,
+        twiddles: tuple[Twiddle, ...] = (),
+        slot: int = 0,
+    ) -> tuple[int, ...]:
+        made = tuple(range(self.values, self.values + outputs))
+        self.values += outputs
+        self.steps.append(Step(action, inputs, made, self.layer, twiddles, slot))
+        return made
+
+    def product(self, *terms: Term) -> int:
+        values, twiddles = zip(*terms, strict=True)
+        if len(terms) == 1 and twiddles[0].trivial:
+            return terms[0][0]
+        if len(terms) == 1 and self.shaping.computed:
+            return self.computed_product(*terms[0])
+        return self.emit("product", *values, twiddles=twiddles)[0]
+
+    def computed_product(self, value: int, twiddle: Twiddle) -> int:
+        rows = twiddle.values.reshape(-1, self.span.lanes)
+        if (rows != rows[0]).any():
+            for base in self.tabled:
+                known = base.values.reshape(rows.shape)
+                if not ((rows * known[0] - known * rows[0]) % self.q).any():
+                    inverse = np.array([pow(int(w), -1, self.q) for w in known[0]])
+                    ratio = self.one.times(rows[0] * inverse % self.q, self.q)
+                    value, twiddle = self.product((value, ratio)), base
+                    break
+            else:
+                self.tabled.append(twiddle)
+        return self.emit("product", value, twiddles=(twiddle,))[0]
+
+    def fused(self, layer: Layer, inputs: list[Term], after: list[Twiddle]) -> list[Term]:
+        signs = ((1, 1), (-1, 1) if layer.shape == "flipped" else (1, -1))
+        outputs = []
+        for row, scale in zip(signs, after, strict=True):
+            terms = [
+                (value, twiddle.times(scale, self.q).times(sign, self.q))
+                for (value, twiddle), sign in zip(inputs, row, strict=True)
+            ]
+            outputs.append((self.product(*terms), self.one))
+        return outputs
+
+    def plain(self, layer: Layer, inputs: list[Term], after: list[Twiddle]) -> list[Term]:
+        if not layer.stride:
+            return [self.within_register(layer, inputs[0], after[0])]
+        a, b, *rest = (self.product(term) for term in inputs)
+        if layer.shape == "join":
+            return self.join(layer.root, a, b, after)
+        if layer.shape == "split":
+            twisted = self.product((b, self.one.times(layer.root, self.q)))
+            up, down = self.emit("butterfly", a, twisted, outputs=2)
+            outputs = (up, *self.emit("add", down, b))
+        elif layer.shape == "radix-3":
+            outputs = self.radix_3(layer.root, a, b, rest[0])
+        elif layer.shape == "flipped":
+            outputs = self.emit("butterfly", b, a, outputs=2)
+        else:
+            outputs = self.emit("butterfly", a, b, outputs=2)
+        return list(zip(outputs, after, strict=True))
+
+    def within_register(self, layer: Layer, term: Term, after: Twiddle) -> Term:
+        value, twiddle = term
+        negate_upper = np.array([1, -1])
+        if layer.shape == "flipped":
+            return self.emit("cross", self.product(term))[0], after
+        if twiddle.ones[1]:
+            return self.emit("cross", self.product(term))[0], after.times(negate_upper, self.q)
+        negated = self.product((value, twiddle.times(negate_upper, self.q)))
+        return self.emit("cross-back", negated)[0], after
+
+    def radix_3(self, root: int, a: int, b: int, c: int) -> tuple[int, ...]:
+        """One product is enough, since root^2 = -1 - root."""
+        total, difference = self.emit("butterfly", b, c, outputs=2)
+        twisted = self.product((difference, self.one.times(root, self.q)))
+        without_c, without_b = self.emit("sub", a, c), self.emit("sub", a, b)
+        return (
+            *self.emit("add", a, total),
+            *self.emit("add", *without_c, twisted),
+            *self.emit("sub", *without_b, twisted),
+        )
+
+    def join(self, root: int, a: int, b: int, after: list[Twiddle]) -> list[Term]:
+        ratio = pow(2 * root - 1, -1, self.q)
+        total, difference = self.emit("butterfly", a, b, outputs=2)
+        terms = (total, after[0]), (difference, after[0].times(-ratio, self.q))
+        if self.shaping.fused:
+            lower = self.product(*terms)
+        else:
+            (lower,) = self.emit("add", *map(self.product, terms))
+        return [(lower, self.one), (difference, after[1].times(2 * ratio % self.q, self.q))]

@@ -1,0 +1,158 @@
+"""One pass, from its plan to a loop nest of instructions on virtual registers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from nttgen.generator.backend.code import Body, LoopNest
+from nttgen.generator.contract import Range
+from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.reductions.arithmetic import POLYNOMIAL, Arithmetic
+from nttgen.generator.reductions.catalogue import Strategy
+from nttgen.generator.request import Request
+from nttgen.generator.target import Target
+from nttgen.generator.transform.flow import Shaping, Step, build_flow
+from nttgen.generator.transform.network import Network
+from nttgen.generator.transform.placement import Analysis, Placement, offset_windows
+from nttgen.generator.transform.plan import PassPlan
+from nttgen.generator.transform.span import Span, cut
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A transform to compile, with its contract."""
+
+    request: Request
+    target: Target
+    network: Network
+    input_range: Range
+    output_range: Range
+    strategies: dict[str, Strategy]  # by name
+    merge: tuple[int, ...] | None = None
+    mirrored: bool = False  # walk the forward transform's tables backwards, to share them
+
+    def flow(self, start: int, plan: PassPlan) -> tuple[Span, list[Step]]:
+        lanes = self.strategies[plan.arithmetic].lanes
+        shaping = Shaping(plan.fused, plan.tile, plan.computed)
+        return _flow(self.network, start, start + plan.layers, lanes, self.mirrored, shaping)
+
+    def arithmetic(self, name: str, counts: tuple[int, ...]) -> Arithmetic[Any]:
+        return self.strategies[name](self.request, self.target.words(Body(counts)))
+
+
+_cut = lru_cache(maxsize=256)(cut)
+
+
+@lru_cache(maxsize=1024)
+def _flow(
+    network: Network, start: int, end: int, lanes: int, mirrored: bool, shaping: Shaping
+) -> tuple[Span, list[Step]]:
+    span = _cut(network, start, end, lanes, mirrored)
+    return span, build_flow(span, shaping)
+
+
+@dataclass(frozen=True)
+class Pass:
+    nest: LoopNest
+    output: Range
+    bounds: tuple[int, ...]  # the largest size of a value after each layer
+    reductions: int  # in one iteration
+
+
+def lower(problem: Problem, start: int, plan: PassPlan, entry: Range) -> Pass:
+    """The pass that begins at layer `start`, for stored values in `entry`."""
+    span, steps = problem.flow(start, plan)
+    arithmetic = problem.arithmetic(plan.arithmetic, span.counts)
+    q, bits = arithmetic.q, 8 * arithmetic.size
+    if start + plan.layers == len(problem.network.layers):
+        allowed = problem.output_range
+    else:
+        allowed = Range.unsigned(bits) if arithmetic.offset else Range.signed(bits)
+
+    limit = plan.limit or room(allowed, q, arithmetic.offset)
+    placement = Placement(steps, arithmetic, _radius(entry, q, arithmetic.offset), limit)
+    if arithmetic.planned:
+        analysis = placement.solve()
+    else:
+        analysis = Analysis(placement, frozenset())
+        allowed = Range(max(allowed.lo, -plan.limit), plan.limit) if plan.limit else allowed
+    windows = offset_windows(steps, analysis, allowed) if arithmetic.offset else {}
+
+    stored, bounds = _emit(span, steps, arithmetic, entry, allowed, analysis.reduced, windows)
+    if not allowed.holds(stored):
+        raise InfeasibleError(f"values in {stored} cannot be brought into {allowed}")
+    comment = _describe(start, plan, span, entry, stored, len(analysis.reduced))
+    strides = {POLYNOMIAL: tuple(step * arithmetic.size for step in span.steps)}
+    return Pass(LoopNest(arithmetic.body, strides, comment), stored, bounds, len(analysis.reduced))
+
+
+def room(allowed: Range, q: int, offset: bool) -> int:
+    """The largest size that fits the range, about zero or, with an offset, any multiple of q."""
+    middle = (allowed.lo + allowed.hi) // 2 // q * q
+    centres = (middle, middle + q) if offset else (0,)
+    return max(min(centre - allowed.lo, allowed.hi - centre) for centre in centres)
+
+
+def _radius(known: Range, q: int, offset: bool) -> int:
+    centre = (known.lo + known.hi + q) // (2 * q) * q if offset else 0
+    return known.shifted(-centre).size
+
+
+def _emit(
+    span: Span,
+    steps: Sequence[Step],
+    arithmetic: Arithmetic[Any],
+    entry: Range,
+    allowed: Range,
+    reduced: frozenset[int],
+    windows: dict[int, Range],
+) -> tuple[Range, tuple[int, ...]]:
+    body = arithmetic.body
+    values: dict[int, Any] = {}
+    stored: list[Range] = []
+    bounds = [0] * len(span.layers)
+    for step in steps:
+        body.category = "arithmetic"
+        inputs = [values[number] for number in step.inputs]
+        outputs: tuple[Any, ...] = ()
+        match step.action:
+            case "load":
+                outputs = (arithmetic.load(span.offsets[step.slot], entry),)
+            case "store":
+                stored.append(arithmetic.store(span.offsets[step.slot], inputs[0], allowed))
+            case "product":
+                outputs = (arithmetic.product(inputs, step.twiddles),)
+            case "butterfly":
+                outputs = arithmetic.butterfly(*inputs)
+            case "add":
+                outputs = (arithmetic.add(*inputs),)
+            case "sub":
+                outputs = (arithmetic.sub(*inputs),)
+            case "cross" | "cross-back":
+                outputs = (arithmetic.cross(inputs[0], back=step.action == "cross-back"),)
+        body.category = "reductions"
+        for number, value in zip(step.outputs, outputs, strict=True):
+            bounds[step.layer] = max(bounds[step.layer], arithmetic.range_of(value).size)
+            if number in reduced:
+                value = arithmetic.reduce(value)
+            values[number] = arithmetic.lift(value, windows[number]) if number in windows else value
+    return Range(min(r.lo for r in stored), max(r.hi for r in stored)), tuple(bounds)
+
+
+def _describe(
+    start: int, plan: PassPlan, span: Span, entry: Range, stored: Range, reductions: int
+) -> str:
+    end = start + plan.layers
+    layers = f"Layers {start + 1}-{end}" if plan.layers > 1 else f"Layer {end}"
+    notes = [f"{span.network.kind.title()} butterflies", f"{plan.arithmetic} arithmetic"]
+    notes += ["two products to a reduction"] * plan.fused
+    notes += ["some twiddles as two factors"] * plan.computed
+    group = len(span.offsets) * span.lanes
+    return (
+        f"{layers}: {', '.join(notes)}.\n"
+        f"Groups of {group} coefficients in {len(span.offsets)} registers, "
+        f"{reductions or 'none'} reduced on the way. In {entry}, out {stored}."
+    )

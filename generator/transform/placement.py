@@ -1,0 +1,139 @@
+"""Range analysis: the fewest reductions that keep every value of a pass within its word."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from nttgen.generator.contract import Range
+from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.reductions.arithmetic import UNBOUNDED, Arithmetic
+from nttgen.generator.transform.flow import Step
+
+Sizes = tuple[int, ...]  # a value's largest size, in each lane
+
+
+class Analysis:
+    """The sizes of all values when those in `reduced` are reduced as soon as they are made."""
+
+    def __init__(self, problem: Placement, reduced: frozenset[int]) -> None:
+        self.reduced = reduced
+        self.sizes: dict[int, Sizes] = {}
+        self.excess = 0  # by how much limits are passed, in all
+        self.culprits: tuple[int, ...] = ()  # the inputs of the first step that passes one
+        sizes, capacity = self.sizes, problem.arithmetic.capacity
+        for index, step in enumerate(problem.steps):
+            action, inputs = step.action, step.inputs
+            over = 0
+            if action == "load":
+                made = problem.entry
+            elif action == "store":
+                made = sizes[inputs[0]]
+                over = max(made) - problem.limit
+            elif action == "product":
+                made, over = problem.product(index, tuple(sizes[value] for value in inputs))
+            else:
+                if len(inputs) == 2:
+                    made = tuple(map(int.__add__, sizes[inputs[0]], sizes[inputs[1]]))
+                else:
+                    made = (sum(sizes[inputs[0]]),) * 2
+                over = max(made) - capacity
+            if over > 0:
+                self.excess += over
+                self.culprits = self.culprits or inputs
+            for value in step.outputs:
+                sizes[value] = problem.reduced(made) if value in reduced else made
+
+
+class Placement:
+    def __init__(
+        self, steps: Sequence[Step], arithmetic: Arithmetic[Any], entry: int, limit: int
+    ) -> None:
+        self.steps, self.arithmetic, self.limit = steps, arithmetic, limit
+        self.entry = (entry,) * arithmetic.lanes
+        self._makers = {value: step for step in steps for value in step.outputs}
+        self._products: dict[tuple[int, tuple[Sizes, ...]], tuple[Sizes, int]] = {}
+        self._reduced: dict[Sizes, Sizes] = {}
+
+    def solve(self) -> Analysis:
+        """Mend the first overflow where that helps most, repeat, then drop what became needless."""
+        best = Analysis(self, frozenset())
+        chosen = []
+        while best.excess:
+            candidates = [
+                value
+                for value in self._sources(best.culprits)
+                if value not in best.reduced
+                and self.reduced(best.sizes[value]) != best.sizes[value]
+            ]
+            if not candidates:
+                raise InfeasibleError(
+                    f"{self.arithmetic.reduction} reduction cannot keep values modulo "
+                    f"{self.arithmetic.q} within their word and below {self.limit + 1}"
+                )
+            trials = {value: Analysis(self, best.reduced | {value}) for value in candidates}
+            chosen.append(min(trials, key=lambda value: (trials[value].excess, -value)))
+            best = trials[chosen[-1]]
+        for value in chosen[:-1]:
+            without = Analysis(self, best.reduced - {value})
+            best = best if without.excess else without
+        return best
+
+    def product(self, index: int, operands: tuple[Sizes, ...]) -> tuple[Sizes, int]:
+        """A product's sizes, and if its operands are too large a measure of them."""
+        if (index, operands) not in self._products:
+            arithmetic, twiddles = self.arithmetic, self.steps[index].twiddles
+            bound = arithmetic.product_bound([max(sizes) for sizes in operands], twiddles)
+            over = 0
+            if bound > arithmetic.capacity:
+                bound, over = arithmetic.q, sum(map(max, operands))
+            kept = twiddles[0].ones if len(twiddles) == 1 else (False,) * arithmetic.lanes
+            made = tuple(s if keep else bound for s, keep in zip(operands[0], kept, strict=True))
+            self._products[index, operands] = made, over
+        return self._products[index, operands]
+
+    def reduced(self, sizes: Sizes) -> Sizes:
+        if sizes not in self._reduced:
+            bound = self.arithmetic.reduced_bound(min(max(sizes), self.arithmetic.capacity))
+            self._reduced[sizes] = tuple(min(size, bound) for size in sizes)
+        return self._reduced[sizes]
+
+    def _sources(self, values: Sequence[int]) -> set[int]:
+        """These values, and those that were added up to make them."""
+        found, pending = set(), list(values)
+        while pending:
+            value = pending.pop()
+            found.add(value)
+            maker = self._makers[value]
+            if maker.action != "product" or any(maker.twiddles[0].ones):
+                pending += set(maker.inputs) - found
+        return found
+
+
+def offset_windows(steps: Sequence[Step], analysis: Analysis, stored: Range) -> dict[int, Range]:
+    """Where to hold each value that starts a chain of butterflies, so that all of the chain is
+    positive where it is multiplied and in range where it is stored.
+
+    Both results of a butterfly inherit the offset of the input that was not just multiplied.
+    """
+    products = {step.outputs[0] for step in steps if step.action == "product"}
+    windows: dict[int, Range] = {}
+    chained, inherited = set(), set()
+
+    def require(value: int, window: Range) -> None:
+        known = windows.get(value, window)
+        windows[value] = Range(max(known.lo, window.lo), min(known.hi, window.hi))
+
+    for step in reversed(steps):
+        if step.action == "store":
+            require(step.inputs[0], stored)
+        elif step.action == "product":
+            for value in step.inputs:
+                require(value, Range(0, UNBOUNDED))
+        elif step.action == "butterfly" and step.inputs[1] in products:
+            swing = max(analysis.sizes[step.inputs[1]])
+            for value in set(step.outputs) & windows.keys() - analysis.reduced:
+                require(step.inputs[0], windows[value].plus(Range(swing, -swing)))
+                chained.add(step.inputs[0])
+                inherited.add(value)
+    return {value: windows[value] for value in chained - inherited}

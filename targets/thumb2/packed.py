@@ -1,0 +1,190 @@
+"""Two 16-bit coefficients in each register, with the Cortex-M4's DSP instructions."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nttgen.generator.backend.code import Reg, Values
+from nttgen.generator.contract import Range
+from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.reductions.arithmetic import (
+    POLYNOMIAL,
+    UNBOUNDED,
+    Arithmetic,
+    centred,
+    scaled,
+)
+from nttgen.generator.reductions.montgomery import montgomery_form, signed_bound
+from nttgen.generator.transform.span import Twiddle
+
+LANE = Range.signed(16)
+HALVES = "bt"  # how mnemonics name lanes 0 and 1
+
+
+@dataclass(frozen=True)
+class Pair:
+    reg: Reg
+    ranges: tuple[Range, ...]
+
+
+class PackedArithmetic(Arithmetic[Pair]):
+    lanes = 2
+    capacity = LANE.hi
+
+    @abstractmethod
+    def accumulate(self, total: Reg | None, value: Reg, lane: int, twiddle: Values) -> Reg:
+        """Add one lane's product to an unreduced sum."""
+
+    @abstractmethod
+    def finish(self, total: Reg) -> Reg:
+        """Reduce a sum into the top half of a register."""
+
+    def range_of(self, value: Pair) -> Range:
+        return Range.hull(*value.ranges)
+
+    def load(self, offset: int, known: Range) -> Pair:
+        return self._pair(self.body.load(POLYNOMIAL, 2 * offset, 4), known, known)
+
+    def store(self, offset: int, value: Pair, allowed: Range) -> Range:
+        known = self.range_of(value)
+        if not allowed.holds(known):
+            if not (allowed.holds(Range(0, max(known.hi, self.q - 1))) and known.lo >= -self.q):
+                raise InfeasibleError(f"packed values in {known} cannot be brought into {allowed}")
+            value = self._made_positive(value)
+        self.body.store(POLYNOMIAL, 2 * offset, 4, value.reg)
+        return self.range_of(value)
+
+    def _made_positive(self, value: Pair) -> Pair:
+        """Lanes that are negative as signed numbers carry when q is added as unsigned ones."""
+        self.body.category = "reductions"
+        raised = self.body.op("uadd16", value.reg, self.body.constant(self.q * 0x10001, "q, q"))
+        positive = Range(0, max(self.range_of(value).hi, self.q - 1))
+        return self._pair(self.body.op("sel", raised, value.reg), positive, positive)
+
+    def add(self, a: Pair, b: Pair) -> Pair:
+        return self._pair(
+            self.body.op("uadd16", a.reg, b.reg), *map(Range.plus, a.ranges, b.ranges)
+        )
+
+    def sub(self, a: Pair, b: Pair) -> Pair:
+        reg = self.body.op("usub16", a.reg, b.reg)
+        return self._pair(reg, *map(Range.minus, a.ranges, b.ranges))
+
+    def cross(self, value: Pair, back: bool) -> Pair:
+        x, y = value.ranges
+        if back:
+            return self._pair(self.body.op("sasx", value.reg, value.reg), x.minus(y), x.plus(y))
+        return self._pair(self.body.op("ssax", value.reg, value.reg), x.plus(y), y.minus(x))
+
+    def product(self, values: Sequence[Pair], twiddles: Sequence[Twiddle]) -> Pair:
+        sizes = [self.range_of(value).size for value in values]
+        kept = twiddles[0].ones if len(values) == 1 else (False, False)
+        if bound := self.plain_bound(sizes, twiddles):
+            return self._plain_product(values, twiddles, bound)
+        return self._reducing_product(values, [twiddle.values for twiddle in twiddles], kept)
+
+    def reduced_bound(self, size: int) -> int:
+        return self.reducing_bound([size])
+
+    def reduce(self, value: Pair) -> Pair:
+        bound = self.reduced_bound(self.range_of(value).size)
+        kept = tuple(known.size <= bound for known in value.ranges)
+        return value if all(kept) else self._reducing_product([value], [np.ones(2, np.int64)], kept)
+
+    def _reducing_product(
+        self, values: Sequence[Pair], twiddles: Sequence[Values], kept: Sequence[bool]
+    ) -> Pair:
+        sizes = [self.range_of(value).size for value in values]
+        if (bound := self.reducing_bound(sizes)) > self.capacity:
+            raise self.refuse(max(sizes))
+        totals: dict[int, Reg] = {}
+        for value, twiddle in zip(values, twiddles, strict=True):
+            for lane in range(2):
+                if not kept[lane]:
+                    totals[lane] = self.accumulate(
+                        totals.get(lane), value.reg, lane, twiddle[..., lane]
+                    )
+        tops = {lane: self.finish(total) for lane, total in totals.items()}
+        original = values[0]
+        if kept[0]:
+            reg = self.body.op("pkhbt", original.reg, tops[1])
+        else:
+            reg = self.body.op("pkhtb_asr", tops.get(1, original.reg), tops[0], 16)
+        ranges = (original.ranges[k] if kept[k] else Range.within(bound) for k in range(2))
+        return self._pair(reg, *ranges)
+
+    def _plain_product(
+        self, values: Sequence[Pair], twiddles: Sequence[Twiddle], bound: int
+    ) -> Pair:
+        totals: dict[int, Reg] = {}
+        for value, twiddle in zip(values, twiddles, strict=True):
+            for lane in range(2):
+                small = centred(twiddle.values[..., lane], self.q)
+                totals[lane] = self.halfword_product(totals.get(lane), value.reg, lane, small)
+        reg = self.body.op("pkhbt_lsl", totals[0], totals[1], 16)
+        return self._pair(reg, Range.within(bound), Range.within(bound))
+
+    def halfword_product(self, total: Reg | None, value: Reg, lane: int, by: Values) -> Reg:
+        constant = self.body.constant(by, "twiddle", 2)
+        if total:
+            return self.body.op(f"smla{HALVES[lane]}b", value, constant, total)
+        return self.body.op(f"smul{HALVES[lane]}b", value, constant)
+
+    def _pair(self, reg: Reg, *ranges: Range) -> Pair:
+        for known in ranges:
+            if not LANE.holds(known):
+                raise InfeasibleError(f"a value in {known} overflows its 16-bit lane")
+        return Pair(reg, ranges)
+
+
+class PackedPlantard(PackedArithmetic):
+    """The top half of x*W is a 16-bit fraction of q; times q, its top half is the residue.
+
+    One register holds both constants: q above, and below it the bias that the first product adds.
+    """
+
+    name, reduction = "plantard-packed", "plantard"
+
+    @property
+    def bias(self) -> int:
+        """The most that leaves room for the rounding of two twiddles."""
+        return (0xFFFF - self.q // 2 - 1) // self.q
+
+    def constants(self) -> Reg:
+        return self.body.constant(self.q << 16 | self.bias, "q << 16 | bias")
+
+    def reducing_bound(self, sizes: Sequence[int]) -> int:
+        # In the 16 bits that are dropped at the end: each product's floor loses less than q.
+        rounding = (sum(sizes) * (self.q // 2) >> 16) + 1
+        exact = self.bias * self.q >= len(sizes) * self.q + rounding
+        return (self.q + 1) // 2 if exact else UNBOUNDED
+
+    def accumulate(self, total: Reg | None, value: Reg, lane: int, twiddle: Values) -> Reg:
+        fraction = self.body.constant(scaled(twiddle, self.q, 32), "twiddle")
+        return self.body.op(f"smlaw{HALVES[lane]}", fraction, value, total or self.constants())
+
+    def finish(self, total: Reg) -> Reg:
+        return self.body.op("smulbt", total, self.constants())
+
+
+class PackedMontgomery(PackedArithmetic):
+    """Signed, with R = 2^16. Its twiddles take half the room of Plantard's."""
+
+    name, reduction = "montgomery-packed", "montgomery"
+
+    def reducing_bound(self, sizes: Sequence[int]) -> int:
+        return signed_bound(sum(sizes) * (self.q // 2), self.q, 16)
+
+    def accumulate(self, total: Reg | None, value: Reg, lane: int, twiddle: Values) -> Reg:
+        return self.halfword_product(total, value, lane, montgomery_form(twiddle, self.q, 16))
+
+    def finish(self, total: Reg) -> Reg:
+        both = self.body.constant(self.q << 16 | pow(-self.q, -1, 1 << 16), "q << 16 | -1/q")
+        return self.body.op("smlabt", self.body.op("smulbb", total, both), both, total)
+
+
+PACKED = (PackedPlantard, PackedMontgomery)
