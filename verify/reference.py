@@ -6,7 +6,7 @@ into that order. Products of two residues stay below 2^60, so NumPy's integers s
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from nttgen.generator.ring import Ring
 
 Polynomials = NDArray[np.int64]
+Indices = NDArray[np.int64]
 
 _LIMB = 15  # bits; 4096 products of a limb and a residue fit a word
 _ROWS = 256  # of the evaluation matrix at a time, to bound the memory
@@ -29,14 +30,39 @@ def pack(polynomials: Polynomials, positions: Sequence[int]) -> Polynomials:
 
 def transform(ring: Ring, a: Polynomials) -> Polynomials:
     """The remainder modulo each X^degree - w, by putting w in the place of X^degree."""
+    powers, exponents = _powers(ring), np.array(ring.block_exponents)
+    every = np.arange(ring.blocks)
+    return _apply(ring, a, lambda rows: powers[np.outer(exponents[rows], every) % len(powers)])
+
+
+def inverse_transform(ring: Ring, a: Polynomials) -> Polynomials:
+    """Lagrange's interpolation, with the ring's modulus as a polynomial M in Y = X^degree."""
+    q, blocks, half = ring.q, ring.blocks, ring.blocks // 2
+    powers, exponents = _powers(ring), np.array(ring.block_exponents)
+    middle = -(ring.kind == "trinomial")  # M's coefficient of Y^half
+
+    def w_to(power: Indices | int) -> NDArray[np.int64]:
+        return powers[np.outer(power, exponents) % len(powers)]
+
+    slopes = blocks * w_to(blocks - 1) + middle * half * w_to(half - 1)  # M'(w)
+    weights = np.array([pow(slope, -1, q) for slope in slopes[0].tolist()])
+
+    def quotients(t: Indices) -> NDArray[np.int64]:
+        """The coefficient of Y^t in M / (Y - w), over M'(w)."""
+        lower = middle * (t < half)[:, None] * w_to(half - 1 - t) if middle else 0
+        return (w_to(blocks - 1 - t) + lower) * weights % q
+
+    return _apply(ring, a, quotients)
+
+
+def _apply(ring: Ring, a: Polynomials, rows: Callable[[Indices], NDArray[np.int64]]) -> Polynomials:
+    """A square matrix, which gives its rows on request, times the blocks of each polynomial."""
     q, blocks, degree = ring.q, ring.blocks, ring.degree
-    powers = _powers(ring)
     columns = (a % q).reshape(-1, blocks, degree).transpose(0, 2, 1).reshape(-1, blocks)
     low, high = columns & (1 << _LIMB) - 1, columns >> _LIMB
     values = []
     for first in range(0, blocks, _ROWS):
-        exponents = np.outer(ring.block_exponents[first : first + _ROWS], np.arange(blocks))
-        matrix = powers[exponents % len(powers)]
+        matrix = rows(np.arange(first, min(first + _ROWS, blocks)))
         value = np.einsum("ct,it->ci", low, matrix)
         if high.any():
             value += np.einsum("ct,it->ci", high, matrix) % q << _LIMB

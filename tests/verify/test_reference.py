@@ -31,6 +31,7 @@ def test_the_reference_agrees_with_polynomial_division(n, q, kind, layers):
     factors = [X**ring.degree - pow(ring.root, e, q) for e in ring.block_exponents]
     blocks = [c for factor in factors for c in remainder(polynomial(a), factor, ring.degree)]
     assert reference.transform(ring, a).tolist() == [blocks]
+    assert (reference.inverse_transform(ring, np.array([blocks])) == a % q).all()
 
     product = reference.product(ring, a, b)
     modulus = ring.modulus.replace("^", "**")

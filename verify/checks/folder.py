@@ -1,4 +1,4 @@
-"""Builds the files of a folder, as they stand, and runs every check on its kernels."""
+"""Builds the files of a folder, as they stand, and runs every check on them."""
 
 from __future__ import annotations
 
@@ -25,15 +25,25 @@ def verify_folder(folder: Path, toolchain: str = "zig", progress: Progress = sil
     manifest = read_manifest(folder)
     tools = find_toolchain(toolchain, manifest.target)
     report = Report()
-    with TemporaryDirectory(prefix="nttgen-") as scratch:
-        progress("building")
-        try:
-            built = _build(folder, manifest, tools, Path(scratch), report)
-        except BuildError as error:
-            report.record("build", "assembles", str(error))
-            return report
-        if manifest.ring:
-            _check_kernels(manifest, manifest.ring, built, report, progress)
+    try:
+        for name in manifest.sources:
+            if not (folder / name).is_file():
+                raise BuildError(f"{folder / name} is missing")
+        if manifest.ring and manifest.kernels:
+            progress("building")
+            with TemporaryDirectory(prefix="nttgen-") as scratch:
+                built = _build(folder, manifest, tools, Path(scratch), report)
+                _check_kernels(manifest, manifest.ring, built, report, progress)
+        if manifest.scheme:
+            from nttgen.verify.schemes.checks import verify_scheme
+
+            report.extend(verify_scheme(folder, manifest, tools, progress))
+        elif not manifest.kernels:
+            from nttgen.verify.primitives import verify_primitive
+
+            report.extend(verify_primitive(folder, manifest, tools, progress))
+    except BuildError as error:
+        report.record("build", "assembles", str(error))
     return report
 
 
@@ -42,10 +52,10 @@ def _build(
 ) -> Image | Path:
     """An image for the emulator, or the path of a library for the host."""
     sources = [folder / name for name in manifest.sources]
-    for source in sources:
-        if not source.is_file():
-            raise BuildError(f"{source} is missing")
     if manifest.target == HOST:
+        if manifest.scheme:  # the library would not load without the platform's randombytes
+            sources.append(scratch / "no_randomness.c")
+            sources[-1].write_text("int randombytes(void) { return 1; }\n")
         library = tools.build(sources, scratch / "kernels.so", [folder], flags=_TRAPS)
         report.record("build", "compiles", None)
         report.notes.append("C is tested on this host, not proved; its timing is not checked")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from nttgen.generator.contract import (
@@ -16,30 +18,33 @@ from nttgen.verify.checks.inputs import Cases
 from nttgen.verify.reference import Polynomials, pack, unpack
 
 
-def wrong_result(ring: Ring, contract: Contract, cases: Cases, got: Polynomials) -> str | None:
+def expected_output(
+    ring: Ring, contract: Contract, buffers: Mapping[str, Polynomials]
+) -> Polynomials:
+    """The residues that a kernel must store. `buffers` are by parameter; without an r, r is a."""
     q, operation = ring.q, contract.operation
-    a, b = cases.buffers["a"], cases.buffers.get("b", cases.buffers["a"])
+    a, b = buffers["a"], buffers.get("b", buffers["a"])
     plain = coefficient_positions(ring, contract.coefficient_order)
     blocks = transformed_positions(ring, contract.order)
-    what = "output"
     if operation == "ntt":
-        wanted = pack(reference.transform(ring, unpack(a, plain)), blocks)
+        exact = pack(reference.transform(ring, unpack(a, plain)), blocks)
     elif operation == "invntt":
-        # The transform is one to one, so evaluating the output settles it.
-        got, wanted = pack(reference.transform(ring, unpack(got, plain)), blocks), a
-        what = "the output's transform"
+        exact = pack(reference.inverse_transform(ring, unpack(a, blocks)), plain)
     elif operation in ("basemul", "basemul_acc"):
-        wanted = pack(reference.block_product(ring, unpack(a, blocks), unpack(b, blocks)), blocks)
+        exact = pack(reference.block_product(ring, unpack(a, blocks), unpack(b, blocks)), blocks)
     elif operation == "bitrev":
         order = [reverse_bits(i, ring.layers) for i in range(ring.blocks)]
         moved = unpack(a, blocks).reshape(len(a), ring.blocks, -1)[:, order]
-        wanted = pack(moved.reshape(a.shape), blocks)
+        exact = pack(moved.reshape(a.shape), blocks)
     else:
-        wanted = {"add": a + b, "sub": a - b, "reduce": a}[operation]
-    wanted = wanted % q * (contract.factor % q)
-    if operation == "basemul_acc":
-        wanted += cases.buffers.get("r", a)
-    return first_difference(cases.names, what, got, wanted, q)
+        exact = {"add": a + b, "sub": a - b, "reduce": a}[operation]
+    addend = buffers.get("r", a) if operation == "basemul_acc" else 0
+    return (exact % q * (contract.factor % q) + addend) % q
+
+
+def wrong_result(ring: Ring, contract: Contract, cases: Cases, got: Polynomials) -> str | None:
+    wanted = expected_output(ring, contract, cases.buffers)
+    return first_difference(cases.names, "the output", got, wanted, ring.q)
 
 
 def first_difference(
@@ -57,7 +62,7 @@ def out_of_range(contract: Contract, cases: Cases, got: Polynomials) -> str | No
     lo, hi = contract.output_range
     for case, index in np.argwhere((got < lo) | (got > hi))[:1]:
         return (
-            f"on the input '{cases.names[case]}', output has {got[case, index]} at index {index}, "
+            f"on the input '{cases.names[case]}', the output has {got[case, index]} at index {index}, "
             f"outside {contract.output_range}"
         )
     return None
