@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nttgen import output
 from nttgen.checking import emulate_and_prove, proof_record, with_budget
+from nttgen.extras import extra_files
 from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import MANIFEST, Manifest, manifest_text
 from nttgen.outcome import Outcome
@@ -44,6 +45,7 @@ def complete(product: Product, settings: Settings, folder: Path) -> tuple[Produc
     """The product with its build files and their digests, as it would stand in the folder."""
     manifest, prefix = product.manifest, product.prefix
     files = {**product.files, **build_files(manifest, prefix)}
+    files |= extra_files(settings["extras"], manifest, prefix, product.files)
     foreign, notes = output.foreign_files(folder, [*files, MANIFEST]), []
     if CMAKE_LISTS in foreign:
         foreign.remove(CMAKE_LISTS)

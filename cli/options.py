@@ -142,6 +142,16 @@ OUTPUT = section(
     shapes_output=False,
 )
 
+EXTRAS = section(
+    "Output",
+    Option(
+        "extras",
+        several(choice("extra", ("self-test", "zephyr", "rust", "pqm4"), {"cargo": "rust"})),
+        "Also write some of: self-test (for your board), zephyr, rust, pqm4.",
+        (),
+    ),
+)
+
 CHECKS = section(
     "Checks",
     Option("no-check", FLAG, "Neither emulate nor prove the result.", False),
@@ -163,7 +173,7 @@ REPORTS = section(
 )
 
 REQUEST = RING + PLATFORM + CONTRACT + ARITHMETIC + SEARCH + FILES
-DELIVERY = OUTPUT + CHECKS  # what `delivery.deliver` reads
+DELIVERY = EXTRAS + OUTPUT + CHECKS  # what `delivery.deliver` reads
 GENERATE = REQUEST + DELIVERY
 TOOLCHAIN = pick(CHECKS, "toolchain")
 VERIFY = pick(CHECKS, "toolchain", "max-cycles")

@@ -6,10 +6,9 @@ from dataclasses import fields
 from fractions import Fraction
 from typing import Any
 
-from nttgen.generator.contract import Range
 from nttgen.generator.errors import RequestError
 from nttgen.generator.presets import PRESETS
-from nttgen.generator.request import Platform, Request
+from nttgen.generator.request import Platform, Request, check_request
 from nttgen.generator.ring import Ring, make_ring
 from nttgen.names import TARGETS
 from nttgen.settings import Settings
@@ -65,9 +64,9 @@ def build_request(settings: Settings) -> Request:
         name = "--" + key.replace("_", "-")
         if isinstance(value, Fraction):
             values[key] = _modulo(name, value, ring.q)
-        elif isinstance(value, Range):
-            _check_fits(name, value, ring)
-    return Request(**values)
+    request = Request(**values)
+    check_request(request)
+    return request
 
 
 def _values_for(record: type[Platform | Request], settings: Settings) -> dict[str, Any]:
@@ -98,12 +97,3 @@ def _modulo(name: str, factor: Fraction, q: int) -> int:
             f"{name}: {factor} has no inverse modulo {q}; any number from 1 to {q - 1} would work"
         )
     return factor.numerator * pow(factor.denominator, -1, q) % q
-
-
-def _check_fits(name: str, span: Range, ring: Ring) -> None:
-    bits = 8 * ring.coefficient_bytes
-    if not (word := Range.signed(bits)).holds(span):
-        raise RequestError(
-            f"{name}: {span} does not fit int{bits}_t, the coefficient type for q = {ring.q}; "
-            f"stay within {word.lo}:{word.hi}"
-        )

@@ -172,10 +172,9 @@ def _plan(value: object) -> str:
 def _budget(value: object) -> tuple[tuple[str, int], ...]:
     if isinstance(value, Mapping):
         value = [f"{name}={limit}" for name, limit in value.items()]
-    entries = (item.rpartition("=") for item in _items(value, ",(?![0-9]{3})"))
+    entries = (item.rpartition("=") for item in _items(value, ",(?![0-9])"))
     return tuple(
-        (name.strip().lower() or EVERY, integer(1).read(limit.replace(",", "")))
-        for name, _, limit in entries
+        (name.strip().lower() or EVERY, integer(1).read(limit)) for name, _, limit in entries
     )
 
 

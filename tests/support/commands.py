@@ -1,0 +1,32 @@
+"""Runs nttgen, and outside programs, as a user would."""
+
+import subprocess
+
+from click.testing import CliRunner
+
+from nttgen.main import nttgen
+
+# A ring so small that generating it costs next to nothing.
+TINY = ("--n", "16", "--q", "7681", "--prefix", "tiny")
+
+
+def invoke(*words, status=0):
+    """One command, in this process. An exception that would be a traceback fails the test."""
+    result = CliRunner().invoke(nttgen, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def run(*words, status=0, **options):
+    """What a program printed, on both streams. A `status` of None asks for any failure."""
+    done = subprocess.run(
+        list(map(str, words)),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=1800,
+        **options,
+    )
+    assert done.returncode != 0 if status is None else done.returncode == status, done.stdout
+    return done.stdout
