@@ -6,6 +6,7 @@ from nttgen.delivery import Product, deliver, destination
 from nttgen.generator.library import Kernel, Library
 from nttgen.generator.manifest import Json, KernelEntry, Manifest, PlatformEntry
 from nttgen.generator.request import Request
+from nttgen.native_backends import backend_files, backend_requests
 from nttgen.outcome import Outcome
 from nttgen.requests import build_request
 from nttgen.settings import Settings
@@ -23,7 +24,17 @@ def generate(settings: Settings, progress: Progress = silent) -> Outcome:
 def make_kernels(settings: Settings, progress: Progress = silent) -> Product:
     request = build_request(settings)
     progress("searching for plans")
+    if settings.get("backend"):
+        return _backend_product(settings["backend"], request, settings.command("generate"))
     return library_product(compile_request(request), settings.command("generate"))
+
+
+def _backend_product(name: str, request: Request, command: str) -> Product:
+    parts = map(compile_request, backend_requests(name, request))
+    kernels = {operation: kernel for part in parts for operation, kernel in part.kernels.items()}
+    product = library_product(Library(request, kernels), command)
+    glue = backend_files(name, product.manifest, product.prefix)
+    return Product(product.prefix, product.manifest, {**product.files, **glue})
 
 
 def compile_request(request: Request) -> Library:

@@ -136,6 +136,15 @@ FILES = section(
     Option("kernels", several(KERNEL), f"Some of {', '.join(PARAMETERS)}.", tuple(PARAMETERS)),
 )
 
+BACKEND = section(
+    "Output",
+    Option(
+        "backend",
+        choice("back end", ("mlkem-native", "mldsa-native")),
+        "Kernels and headers that plug into this library. It fixes the ring and the contract.",
+    ),
+)
+
 OUTPUT = section(
     "Output",
     Option("output", FOLDER, "The folder to write. Default: out/PREFIX-TARGET.", short="-o"),
@@ -174,7 +183,7 @@ REPORTS = section(
 
 REQUEST = RING + PLATFORM + CONTRACT + ARITHMETIC + SEARCH + FILES
 DELIVERY = EXTRAS + OUTPUT + CHECKS  # what `delivery.deliver` reads
-GENERATE = REQUEST + DELIVERY
+GENERATE = REQUEST + BACKEND + DELIVERY
 TOOLCHAIN = pick(CHECKS, "toolchain")
 VERIFY = pick(CHECKS, "toolchain", "max-cycles")
 BUILD = (

@@ -11,6 +11,7 @@ from nttgen.generator.presets import PRESETS
 from nttgen.generator.request import Platform, Request, check_request
 from nttgen.generator.ring import Ring, make_ring
 from nttgen.names import TARGETS
+from nttgen.native_backends import with_backend_contract
 from nttgen.settings import Settings
 
 _ONLY_FOR = {"slow_multiplier": ("cortex-m0", "cortex-m0plus"), "multiplier_latency": ("rv32im",)}
@@ -56,6 +57,7 @@ def build_platform(settings: Settings) -> Platform:
 
 
 def build_request(settings: Settings) -> Request:
+    settings = with_backend_contract(settings)
     ring = build_ring(settings)
     values = _convention(settings) | _values_for(Request, settings)
     values |= {"ring": ring, "platform": build_platform(settings)}

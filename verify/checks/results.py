@@ -62,7 +62,7 @@ def out_of_range(contract: Contract, cases: Cases, got: Polynomials) -> str | No
     lo, hi = contract.output_range
     for case, index in np.argwhere((got < lo) | (got > hi))[:1]:
         return (
-            f"on the input '{cases.names[case]}', the output has {got[case, index]} at index {index}, "
-            f"outside {contract.output_range}"
+            f"on the input '{cases.names[case]}', the output has {got[case, index]} "
+            f"at index {index}, outside {contract.output_range}"
         )
     return None

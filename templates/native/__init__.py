@@ -1,0 +1,1 @@
+"""Headers that plug kernels into mlkem-native and mldsa-native."""
