@@ -75,7 +75,7 @@ class SingleArithmetic(Arithmetic[Word]):
             raise InfeasibleError(f"values in {value.range} are too far from {allowed}")
         while known.lo < allowed.lo:
             excess = words.add_number(reg, -allowed.lo) if allowed.lo else reg
-            reg = words.add(reg, words.bit_and(self.modulus(), words.shift_right(excess, 31)))
+            reg = words.add(reg, words.if_negative(excess, self.modulus()))
             known = Range(min(known.lo + q, allowed.lo), max(known.hi, allowed.lo - 1 + q))
         return Word(known, reg)
 

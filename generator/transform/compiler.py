@@ -23,7 +23,7 @@ from nttgen.generator.transform.network import (
     inverse_network,
 )
 from nttgen.generator.transform.plan import Plan, parse_plan
-from nttgen.generator.transform.pricing import Pricer
+from nttgen.generator.transform.pricing import layout_for
 from nttgen.generator.transform.search import Priced, Search, pareto
 
 # Cycles that a byte is worth, as a share of the whole transform's. The last leaves size alone.
@@ -95,7 +95,7 @@ class TransformCompiler:
     def build(self, plan: Plan) -> Kernel:
         self._check_merge(plan.merge)
         problem = self._problem(plan.butterfly)
-        pricer, backend = Pricer(problem), self.target.backend
+        backend = self.target.backend
         nests: list[CompiledNest] = []
         start, known = 0, self.contract.input_range
         bounds = [known.size]
@@ -110,7 +110,7 @@ class TransformCompiler:
                     f"a loop of {lowered.nest.body.counts[-1]} iterations cannot be unrolled "
                     f"{step.unroll} times"
                 )
-            nests.append(backend.compile(lowered.nest, pricer.layout(step.unroll)))
+            nests.append(backend.compile(lowered.nest, layout_for(self.request, step.unroll)))
             start, known = start + step.layers, lowered.output
             bounds += lowered.bounds
         # The passes run in natural order, so the permutation goes on the side that lacks it.
@@ -157,10 +157,10 @@ class TransformCompiler:
 
     def _explore(self, searches: list[Search], share: float) -> float:
         """Search at one weight, and give the bytes of the best plan."""
-        weight = share * min(search.least(0) for search in searches)
+        weight = share * min(search.remaining(0)[0] for search in searches)
         best = (inf, inf)
         if weight < inf:
-            for search in sorted(searches, key=lambda search: search.least(weight)):
+            for search in sorted(searches, key=lambda search: search.remaining(weight)[0]):
                 best = search.explore(weight, ceiling=best[0]) or best
         if best[0] == inf:
             raise InfeasibleError(self._why_not(searches))
@@ -173,7 +173,7 @@ class TransformCompiler:
         request, platform = self.request, self.request.platform
         failures = [failure for search in searches for failure in search.failures]
         # The last thing tried is the leanest, so its failure is the one that cannot be avoided.
-        reason = failures[-1][1] if failures else "no pass fits"
+        reason = failures[-1] if failures else "no pass fits"
         ways = {
             "merge fewer layers in a pass": self.merge and max(self.merge) > 1,
             "allow more --registers": platform.registers or platform.reserve,

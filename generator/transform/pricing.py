@@ -1,29 +1,33 @@
 """What a pass costs, at three levels of effort: counted, lowered, and compiled.
 
-The first two never say more than the next, so a search can leave most passes uncompiled.
+Each level learns what the one before leaves out, from the passes of the same family that it has
+seen, and errs on the cheap side. A search can therefore leave most passes uncompiled.
 """
 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from math import prod
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nttgen.generator.backend.code import Body, Constant, Load, LoopNest, Operation, Reg, Store
+from nttgen.generator.backend.code import Constant, Load, LoopNest, Operation, Reg, Store
 from nttgen.generator.backend.interface import Backend, Cost, Layout
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.reductions.arithmetic import POLYNOMIAL
-from nttgen.generator.transform.lowering import Problem
+from nttgen.generator.request import Request
+from nttgen.generator.transform.lowering import Problem, lower
 from nttgen.generator.transform.plan import PassPlan
 from nttgen.generator.transform.span import Twiddle
 
 MOST_UNROLLED = 16
-MOST_STATEMENTS = 700  # in an unrolled loop
+MOST_STATEMENTS = 600  # in an unrolled loop
+# The share of a family's least overhead that an uncompiled member is expected to have.
+_EXPECTED = 0.85
 
 _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = WeakKeyDictionary()
 
@@ -34,48 +38,108 @@ class Price:
     bytes: float
 
 
+@dataclass(frozen=True, eq=False)
+class Option:
+    """A way to take some layers, counted from its steps alone."""
+
+    start: int
+    plan: PassPlan
+    pattern: int  # equal for options whose instructions differ only in constants and addresses
+    counts: tuple[int, ...]
+    slots: int
+    instructions: float  # in one iteration, with loads and stores
+    table_entries: float
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What lowering a pass found, for any option of its pattern."""
+
+    output: Range
+    instructions: int
+    words_per_entry: float  # of the table, for each twiddle
+    bytes_per_entry: float
+
+
+def layout_for(request: Request, unroll: int) -> Layout:
+    return Layout(unroll, request.twiddles, shared_table=request.tables == "shared")
+
+
 class Pricer:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.backend = problem, problem.target.backend
-        self._costs = _compiled.setdefault(self.backend, {})
+        self.lessons = 0  # grows whenever estimates change
         self.product_length = cache(self._product_length)
-        self.access, self.instruction_bytes = self._probe_backend()
+        self._costs = _compiled.setdefault(self.backend, {})
+        self._patterns: dict[Hashable, int] = {}
+        self._outlines: dict[Hashable, Outline | InfeasibleError] = {}
+        self._leanest: dict[int, Outline] = {}  # by pattern, less its planned reductions
+        self._overheads: dict[Hashable, Price] = {}  # by family: cycles an iteration, bytes a line
+        self._tiles: dict[Hashable, int] = {}
 
-    def layout(self, unroll: int) -> Layout:
-        request = self.problem.request
-        return Layout(unroll, request.twiddles, shared_table=request.tables == "shared")
-
-    def counted(self, start: int, plan: PassPlan) -> Price:
-        """From the steps alone: no reductions, conversions or address arithmetic."""
+    def option(self, start: int, plan: PassPlan) -> Option:
         span, steps = self.problem.flow(start, plan)
-        operations = entries = 0.0
+        instructions = 0.0
         for step in steps:
             if step.action == "product":
                 length = self.product_length(plan.arithmetic, len(step.inputs))
-                operations += length / (2 if any(step.twiddles[0].ones) else 1)
-            elif step.action != "load":
-                operations += len(step.outputs)
+                instructions += length / (2 if any(step.twiddles[0].ones) else 1)
+            else:
+                instructions += len(step.outputs) or 1
         tabled = {w.values.tobytes(): w.values for step in steps for w in step.twiddles}
         entries = sum(values.size for values in tabled.values() if values.size > span.lanes)
-        entries /= span.lanes
-        return self._price(span.counts, operations, 2 * len(span.offsets), entries, 2 * entries)
+        shape = tuple((s.action, s.inputs, tuple(w.ones for w in s.twiddles)) for s in steps)
+        ends = (start == 0, start + plan.layers == len(self.problem.network.layers))
+        pattern = self._patterns.setdefault((plan.arithmetic, shape, ends), len(self._patterns))
+        slots = len(span.offsets)
+        return Option(start, plan, pattern, span.counts, slots, instructions, entries / span.lanes)
 
-    def lowered(self, nest: LoopNest) -> Price:
-        """From the instructions, as if registers were plenty and loops free."""
-        operations = [each for each in nest.body.statements if isinstance(each, Operation)]
-        constants = {s for each in operations for s in each.sources if isinstance(s, Constant)}
-        tabled = [constant for constant in constants if constant.values.size > 1]
-        return self._price(
-            nest.body.counts,
-            len(operations),
-            len(nest.body.statements) - len(operations),
-            sum(constant.values.size for constant in tabled),
-            sum(constant.values.size * constant.size for constant in tabled),
+    def outline(self, option: Option, entry: Range, limit: int) -> Outline:
+        key = (option.pattern, entry, limit)
+        if key not in self._outlines:
+            try:
+                self._outlines[key] = self._outline(option, entry, limit)
+            except InfeasibleError as error:
+                self._outlines[key] = error.with_traceback(None)
+        outline = self._outlines[key]
+        if isinstance(outline, InfeasibleError):
+            raise outline
+        return outline
+
+    def estimate(self, option: Option, outline: Outline | None = None) -> Price:
+        known = outline or self._leanest.get(option.pattern)
+        instructions = known.instructions if known else option.instructions
+        words, size = (known.words_per_entry, known.bytes_per_entry) if known else (1, 2)
+        extra = next(filter(None, map(self._overheads.get, _families(option))), Price(0, 2))
+        return Price(
+            prod(option.counts) * (instructions + extra.cycles) + option.table_entries * words,
+            instructions * extra.bytes + option.table_entries * size,
         )
 
-    def compiled(self, nest: LoopNest, unroll: int) -> Cost:
-        """Exact. Passes that differ only in their ranges are compiled once."""
-        layout = self.layout(unroll)
+    def compile(
+        self, option: Option, entry: Range, limit: int
+    ) -> tuple[PassPlan, LoopNest, Range, Cost]:
+        """Exact. The order of work is settled on the first pass of each family."""
+        family = _families(option)[0]
+        tiles = [self._tiles[family]] if family in self._tiles else self._orders(option)
+        trials, failure = [], None
+        for tile in tiles:
+            plan = replace(option.plan, limit=limit, tile=tile)
+            lowered = lower(self.problem, option.start, plan, entry)
+            try:
+                trials.append((plan, lowered.nest, lowered.output, self.cost(lowered.nest, 1)))
+            except InfeasibleError as error:
+                failure = failure or InfeasibleError(f"merging {plan.layers} layers, {error}")
+        if not trials:
+            raise failure or AssertionError
+        best = min(trials, key=lambda trial: trial[3].cycles)
+        self._tiles[family] = best[0].tile
+        self._learn(option, self.outline(option, entry, limit), best[3])
+        return best
+
+    def cost(self, nest: LoopNest, unroll: int) -> Cost:
+        """Passes that differ only in their ranges are compiled once."""
+        layout = layout_for(self.problem.request, unroll)
         key = (_signature(nest), layout)
         if key not in self._costs:
             try:
@@ -92,55 +156,77 @@ class Pricer:
         most = min(most, max(1, MOST_STATEMENTS // len(nest.body.statements)))
         return [copies for copies in range(1, most + 1) if nest.body.counts[-1] % copies == 0]
 
-    def _price(
-        self, counts: tuple[int, ...], operations: float, accesses: int, loads: float, table: float
-    ) -> Price:
-        cycles = prod(counts) * (operations + self.access * accesses) + loads
-        return Price(cycles, (operations + accesses) * self.instruction_bytes + table)
+    def _orders(self, option: Option) -> list[int]:
+        """Tiles matter only where registers are short."""
+        roomy = option.slots < 8 or (option.slots < 16 and self.backend.capacity > 16)
+        return [0] if roomy else [0, *range(2, option.plan.layers)]
+
+    def _outline(self, option: Option, entry: Range, limit: int) -> Outline:
+        lowered = lower(self.problem, option.start, replace(option.plan, limit=limit), entry)
+        statements = lowered.nest.body.statements
+        operations = [each for each in statements if isinstance(each, Operation)]
+        constants = {s for each in operations for s in each.sources if isinstance(s, Constant)}
+        tabled = [constant for constant in constants if constant.values.size > 1]
+        words, size = 1.0, 2.0
+        if option.table_entries:
+            words = sum(c.values.size for c in tabled) / option.table_entries
+            size = sum(c.values.size * c.size for c in tabled) / option.table_entries
+        outline = Outline(lowered.output, len(statements), words, size)
+        if option.pattern not in self._leanest:
+            planned = self.problem.strategies[option.plan.arithmetic].planned
+            avoidable = sum(each.category == "reductions" for each in operations) * planned
+            self._leanest[option.pattern] = replace(
+                outline, instructions=len(statements) - avoidable
+            )
+            self.lessons += 1
+        return outline
+
+    def _learn(self, option: Option, outline: Outline, cost: Cost) -> None:
+        cycles = cost.cycles - cost.categories.get("loops", 0)
+        cycles -= round(option.table_entries * outline.words_per_entry)
+        extra = max(0, cycles / prod(option.counts) - outline.instructions)
+        share = _EXPECTED
+        for family in _families(option):
+            seen = Price(extra * share, cost.code_bytes / outline.instructions * share)
+            known = self._overheads.get(family, seen)
+            self._overheads[family] = Price(
+                min(known.cycles, seen.cycles), min(known.bytes, seen.bytes)
+            )
+            share *= _EXPECTED
+        self.lessons += 1
 
     def _product_length(self, name: str, terms: int) -> int:
         """The instructions that a product adds to a butterfly, once a pass is under way."""
         arithmetic = self.problem.arithmetic(name, (1,))
         q, statements = arithmetic.q, arithmetic.body.statements
         twiddles = [Twiddle.of(np.full((1, arithmetic.lanes), q // 3 + k)) for k in range(terms)]
-        known = Range(0, q // 2)
-        values = [arithmetic.load(0, known) for _ in range(terms + 1)]
+        values = [arithmetic.load(0, Range(0, q // 2)) for _ in range(terms + 1)]
         lengths = []
-        try:
-            for _ in range(2):
-                before = len(statements)
-                a, b = arithmetic.butterfly(values[0], arithmetic.product(values[1:], twiddles))
-                lengths.append(len(statements) - before - 2)
-                if not arithmetic.planned:
-                    values[:2] = a, b
-        except InfeasibleError:
-            if not lengths:
-                raise
+        for _ in range(1 if arithmetic.planned else 2):
+            before = len(statements)
+            product = arithmetic.product(values[1:], twiddles)
+            values[:2] = arithmetic.butterfly(values[0], product)
+            lengths.append(len(statements) - before - 2)
         return min(lengths)
 
-    def _probe_backend(self) -> tuple[float, float]:
-        """The least cycles for a load or store, and the bytes of a plain instruction."""
-        size, length = self.problem.request.ring.coefficient_bytes, 16
-        costs = []
-        for additions in (0, length):
-            body = Body((1,))
-            value = body.load(POLYNOMIAL, 0, size, None)
-            for _ in range(additions):
-                value = self.problem.target.words(body).add(value, value)
-            body.store(POLYNOMIAL, 0, size, value)
-            costs.append(self.backend.compile(LoopNest(body, {POLYNOMIAL: (0,)}), Layout()).cost)
-        # Two accesses on their own pay for one stall that a run of them avoids.
-        access = 2 if costs[0].categories.get("memory", 0) >= 4 and size == 2 else 1
-        return access, (costs[1].code_bytes - costs[0].code_bytes) / length
+
+def _families(option: Option) -> tuple[Hashable, ...]:
+    """Options whose overheads are alike, from the narrowest family to the widest."""
+    plan = option.plan
+    wide = (option.slots, plan.layers, len(option.counts), option.table_entries > 0)
+    return (wide, plan.arithmetic, plan.fused, plan.computed), wide
 
 
 def _signature(nest: LoopNest) -> Hashable:
-    numbers: dict[Reg, int] = {}
+    numbers: dict[Reg | int, Hashable] = {}
 
-    def number(operand: object) -> Hashable:
-        if isinstance(operand, Constant):
-            return operand.values.shape, hash(operand.values.tobytes()), operand.size
-        return numbers.setdefault(operand, len(numbers)) if isinstance(operand, Reg) else (operand,)
+    def number(operand: Reg | int) -> Hashable:
+        if operand not in numbers:
+            if isinstance(operand, Constant):
+                numbers[operand] = operand.values.shape, operand.values.tobytes(), operand.size
+            else:
+                numbers[operand] = len(numbers) if isinstance(operand, Reg) else (operand,)
+        return numbers[operand]
 
     statements: list[Hashable] = []
     for each in nest.body.statements:

@@ -10,19 +10,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from heapq import heappop, heappush
-from itertools import accumulate, count
+from itertools import count
 from math import inf
 
+from nttgen.generator.backend.code import LoopNest
 from nttgen.generator.backend.interface import Cost
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
-from nttgen.generator.transform.lowering import Pass, Problem, lower, room
+from nttgen.generator.transform.lowering import Problem, room
 from nttgen.generator.transform.network import GENTLEMAN_SANDE
+from nttgen.generator.transform.options import pass_plans, pass_sizes
 from nttgen.generator.transform.plan import PassPlan, Plan
-from nttgen.generator.transform.pricing import Price, Pricer
+from nttgen.generator.transform.pricing import Option, Outline, Price, Pricer
 
-MOST_MERGED = 5
 Place = tuple[int, Range]
+
+# A tighter range is worth about this many cycles a coefficient to the passes that follow.
+_WORTH_OF_RANGE = 1.0
 
 
 @dataclass(frozen=True)
@@ -34,67 +38,82 @@ class Priced:
 
 @dataclass(eq=False)
 class Edge:
-    source: Place
-    plan: PassPlan
-    estimate: Price
-    lowered: Pass | None = None
+    option: Option
+    entry: Range
+    limit: int = 0
+    failed: bool = False
+    outline: Outline | None = None
+    compiled: tuple[PassPlan, LoopNest] | None = None
     costs: dict[int, Cost] = field(default_factory=dict)  # by unrolling
-    failure: str = ""
+
+    @property
+    def end(self) -> int:
+        return self.option.start + self.option.plan.layers
 
     @property
     def destination(self) -> Place:
-        assert self.lowered
-        return self.source[0] + self.plan.layers, self.lowered.output
+        assert self.outline
+        return self.end, self.outline.output
 
 
 class Search:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.pricer = problem, Pricer(problem)
         self.layers = len(problem.network.layers)
-        self.failures: list[tuple[int, str]] = []  # how far a plan came, and what stopped it
-        self._options = [dict(self._priced_options(start)) for start in range(self.layers)]
+        self.failures: list[str] = []
+        self._options = [list(self._options_at(start)) for start in range(self.layers)]
         self._edges: dict[Place, list[Edge]] = {}
+        self._remaining: tuple[tuple[float, int], list[float]] = (-1, 0), []
 
-    def least(self, weight: float) -> float:
-        """No plan scores less."""
-        return self._remaining(weight)[0]
+    def remaining(self, weight: float) -> list[float]:
+        """From each layer on, the least score that the estimates allow."""
+        if self._remaining[0] != (weight, self.pricer.lessons):
+            least = [inf] * self.layers + [0.0]
+            for start in reversed(range(self.layers)):
+                for option in self._options[start]:
+                    price = self.pricer.estimate(option)
+                    score = price.cycles + weight * price.bytes + least[start + option.plan.layers]
+                    least[start] = min(least[start], score)
+            self._remaining = (weight, self.pricer.lessons), least
+        return self._remaining[1]
 
     def explore(self, weight: float, ceiling: float = inf) -> tuple[float, float] | None:
         """Find the best plan that scores under the ceiling; give its score and bytes."""
-        remaining, order = self._remaining(weight), count()
+        order = count()
         queue: list[tuple[float, int, float, Edge, tuple[Edge, ...]]] = []
-        settled: dict[int, list[tuple[float, Range]]] = {k: [] for k in range(self.layers + 1)}
+        settled: list[list[tuple[float, Range]]] = [[] for _ in range(self.layers + 1)]
+
+        def reached(score: float, edge: Edge) -> float:
+            price = self._price(edge, weight)
+            return score + price.cycles + weight * price.bytes
 
         def push(score: float, edge: Edge, path: tuple[Edge, ...]) -> None:
-            price = self._price(edge, weight)
-            total = score + price.cycles + weight * price.bytes
-            total += remaining[edge.source[0] + edge.plan.layers]
-            if total < ceiling and not edge.failure:
+            total = reached(score, edge) + self.remaining(weight)[edge.end]
+            if total < ceiling and not edge.failed:
                 heappush(queue, (total, next(order), score, edge, path))
 
         for edge in self._edges_from((0, self.problem.input_range)):
             push(0, edge, ())
         while queue:
             total, _, score, edge, path = heappop(queue)
-            if not edge.lowered:
-                for each in (edge, *self._lower(edge)):
+            here = reached(score, edge)
+            if self._beaten(edge, here, settled[edge.end], weight):
+                continue
+            if here + self.remaining(weight)[edge.end] > total:
+                push(score, edge, path)  # its estimate has risen since
+            elif not edge.outline:
+                for each in (edge, *self._outline(edge)):
                     push(score, each, path)
-                continue
-            layer, known = edge.destination
-            reached = total - remaining[layer]
-            if any(best <= reached and known.holds(other) for best, other in settled[layer]):
-                continue
-            if not edge.costs:
-                self._compile(edge, 1)
+            elif not edge.compiled:
+                self._compile(edge)
                 push(score, edge, path)
-                continue
-            path = (*path, edge)
-            if layer == self.layers:
-                self._unroll(path)
-                return total, sum(self._price(each, weight).bytes for each in path)
-            settled[layer].append((reached, known))
-            for onward in self._edges_from(edge.destination):
-                push(reached, onward, path)
+            elif edge.end < self.layers:
+                settled[edge.end].append((here, edge.outline.output))
+                for onward in self._edges_from(edge.destination):
+                    push(here, onward, (*path, edge))
+            else:
+                self._unroll((*path, edge))
+                return here, sum(self._price(each, weight).bytes for each in (*path, edge))
         return None
 
     def front(self) -> list[Priced]:
@@ -105,149 +124,125 @@ class Search:
             before = pareto(paths.pop(place, []))
             for edge in self._edges[place]:
                 for unroll, cost in edge.costs.items():
-                    step = replace(edge.plan, unroll=unroll)
+                    assert edge.compiled
+                    step = replace(edge.compiled[0], unroll=unroll)
+                    cycles, size = cost.cycles, cost.bytes
                     paths.setdefault(edge.destination, []).extend(
                         Priced(
-                            Plan(kind, (*path.plan.passes, step)),
-                            path.cycles + cost.cycles,
-                            path.bytes + cost.bytes,
+                            Plan(kind, (*p.plan.passes, step)), p.cycles + cycles, p.bytes + size
                         )
-                        for path in before
+                        for p in before
                     )
         return pareto(
             [p for place, found in paths.items() if place[0] == self.layers for p in found]
         )
 
-    def _priced_options(self, start: int) -> Iterator[tuple[PassPlan, Price]]:
-        for plan in self._plans_at(start):
-            try:
-                span, steps = self.problem.flow(start, plan)
-                if len(span.offsets) >= self.problem.target.backend.capacity:
-                    raise InfeasibleError(
-                        f"merging {plan.layers} layers holds {len(span.offsets)} values and their "
-                        f"products at once, with room for {self.problem.target.backend.capacity}"
-                    )
-                plain = self.problem.flow(start, replace(plan, fused=False, computed=False))[1]
-                if len(steps) == len(plain) and (plan.fused or plan.computed):
+    def _options_at(self, start: int) -> Iterator[Option]:
+        for size in pass_sizes(self.problem, start):
+            for arithmetic in self.problem.strategies:
+                try:
+                    plans = list(pass_plans(self.problem, start, size, arithmetic))
+                except InfeasibleError as error:
+                    self.failures.append(str(error))
                     continue
-                for tile in _tiles(plan.layers, len(span.offsets)):
-                    yield replace(plan, tile=tile), self.pricer.counted(start, plan)
-            except InfeasibleError as error:
-                self.failures.append((start, str(error)))
-
-    def _plans_at(self, start: int) -> Iterator[PassPlan]:
-        request, merge = self.problem.request, self.problem.merge
-        sizes = list(range(1, min(MOST_MERGED, self.layers - start) + 1))
-        if merge:
-            starts = accumulate(merge, initial=0)
-            sizes = [size for size, first in zip(merge, starts, strict=False) if first == start]
-        shapes = {
-            "auto": [(False, False), (True, False), (False, True)],
-            "full": [(False, False), (True, False)],
-            "shared": [(False, False)],
-            "computed": [(False, False), (False, True)],
-        }[request.tables]
-        for size in sizes:
-            strides = [layer.stride for layer in self.problem.network.layers[start : start + size]]
-            for name, strategy in self.problem.strategies.items():
-                if strategy.lanes > 1 and request.tables == "shared" and 1 in strides:
-                    continue  # within a register the two directions need opposite signs
-                if strategy.lanes == 1 and request.packing == "packed" and min(strides) % 2 == 0:
-                    continue
-                for fused, computed in shapes:
-                    plan = PassPlan(size, name, fused, computed=computed)
-                    if request.tables != "computed" or computed == self._computes(start, plan):
-                        yield plan
-
-    def _computes(self, start: int, plan: PassPlan) -> bool:
-        try:
-            flows = (self.problem.flow(start, replace(plan, computed=c)) for c in (False, True))
-            return len({len(steps) for _, steps in flows}) > 1
-        except InfeasibleError:
-            return False
-
-    def _remaining(self, weight: float) -> list[float]:
-        """From each layer on, a score that no plan beats."""
-        least = [inf] * self.layers + [0.0]
-        for start in reversed(range(self.layers)):
-            for plan, price in self._options[start].items():
-                score = price.cycles + weight * price.bytes + least[start + plan.layers]
-                least[start] = min(least[start], score)
-        return least
+                for plan in plans:
+                    try:
+                        yield self.pricer.option(start, plan)
+                    except InfeasibleError as error:
+                        self.failures.append(str(error))
 
     def _edges_from(self, place: Place) -> list[Edge]:
         if place not in self._edges:
-            options = self._options[place[0]].items()
-            self._edges[place] = [Edge(place, plan, price) for plan, price in options]
+            self._edges[place] = [Edge(option, place[1]) for option in self._options[place[0]]]
         return self._edges[place]
+
+    def _beaten(
+        self, edge: Edge, score: float, rivals: list[tuple[float, Range]], weight: float
+    ) -> bool:
+        """Another way to the same layer is cheaper, and its range is no worse or not by enough."""
+        ring = self.problem.network.ring
+        offset = self.problem.strategies[edge.option.plan.arithmetic].offset
+        for best, known in rivals:
+            # A range helps by leaving room to grow, or by being positive already.
+            may_help = self._crowded(edge.end, known) or (offset and known.lo < 0)
+            if edge.outline and edge.outline.output.plus(Range.within(ring.q // 8)).holds(known):
+                may_help = False
+            if best + may_help * (_WORTH_OF_RANGE * ring.n + 16 * weight) <= score:
+                return True
+        return False
+
+    def _crowded(self, layer: int, known: Range) -> bool:
+        """Could the layers that are left overflow a coefficient?"""
+        ring, left = self.problem.network.ring, self.layers - layer
+        doubles = self.problem.network.kind == GENTLEMAN_SANDE
+        size = known.size << left if doubles else known.size + left * ring.q
+        return size >> 8 * ring.coefficient_bytes - 1 > 0
 
     def _price(self, edge: Edge, weight: float) -> Price:
         """The best that is known of an edge; once compiled, with the unrolling that should pay."""
-        if not edge.costs or not edge.lowered:
-            return edge.estimate
+        if not edge.compiled:
+            return self.pricer.estimate(edge.option, edge.outline)
         cost = edge.costs[1]
-        looping = cost.categories.get("loops", 0)
+        cycles, looping = cost.cycles, cost.categories.get("loops", 0)
         prices = (
-            Price(cost.cycles - looping * (1 - 1 / n), cost.table_bytes + cost.code_bytes * n)
-            for n in self.pricer.unrollings(edge.lowered.nest)
+            Price(cycles - looping * (1 - 1 / n), cost.table_bytes + cost.code_bytes * n)
+            for n in self.pricer.unrollings(edge.compiled[1])
         )
         return min(prices, key=lambda price: price.cycles + weight * price.bytes)
 
-    def _lower(self, edge: Edge) -> list[Edge]:
+    def _outline(self, edge: Edge) -> list[Edge]:
         """Lower an edge, and give its variant with another limit if one is worth trying."""
-        start, entry = edge.source
         try:
-            edge.lowered = lower(self.problem, start, edge.plan, entry)
-            edge.estimate = self.pricer.lowered(edge.lowered.nest)
+            edge.outline = self.pricer.outline(edge.option, edge.entry, edge.limit)
         except InfeasibleError as error:
-            edge.failure = str(error)
-            self.failures.append((start, edge.failure))
+            self._fail(edge, error)
         limit = self._next_limit(edge)
         if not limit:
             return []
-        variant = Edge(edge.source, replace(edge.plan, limit=limit), edge.estimate)
-        self._edges[edge.source].append(variant)
+        variant = Edge(edge.option, edge.entry, limit)
+        self._edges[edge.option.start, edge.entry].append(variant)
         return [variant]
 
     def _next_limit(self, edge: Edge) -> int:
-        q, start = self.problem.network.ring.q, edge.source[0]
-        strategy = self.problem.strategies[edge.plan.arithmetic]
-        if start + edge.plan.layers == self.layers:
+        q = self.problem.network.ring.q
+        strategy = self.problem.strategies[edge.option.plan.arithmetic]
+        if edge.end == self.layers:
             # Reducing alone did not reach the contract's range: let the stores finish the job.
-            tried = edge.plan.limit or room(self.problem.output_range, q, strategy.offset)
+            tried = edge.limit or room(self.problem.output_range, q, strategy.offset)
             wider = [limit for limit in (q - 1, 2 * q) if limit > tried]
-            return wider[0] if wider and edge.failure else 0
+            return wider[0] if wider and edge.failed else 0
         # Where sums double, reducing the few largest now may spare the next pass many more.
-        doubles = self.problem.network.kind == GENTLEMAN_SANDE
-        if not edge.lowered or not doubles or strategy.offset:
+        if not edge.outline or self.problem.network.kind != GENTLEMAN_SANDE or strategy.offset:
             return 0
-        size = edge.lowered.output.size
-        crowded = (
-            size << self.layers - start >= 1 << 8 * self.problem.network.ring.coefficient_bytes
-        )
-        return size // 2 + 2 if size > q * 3 // 4 and crowded else 0
+        known = edge.outline.output
+        if known.size <= q * 3 // 4 or not self._crowded(edge.end, known):
+            return 0
+        return known.size // 2 + 2
 
-    def _compile(self, edge: Edge, unroll: int) -> None:
-        assert edge.lowered
+    def _compile(self, edge: Edge) -> None:
+        assert edge.outline
         try:
-            edge.costs[unroll] = self.pricer.compiled(edge.lowered.nest, unroll)
+            plan, nest, output, cost = self.pricer.compile(edge.option, edge.entry, edge.limit)
         except InfeasibleError as error:
-            if unroll == 1:
-                edge.failure = f"merging {edge.plan.layers} layers: {error}"
-                self.failures.append((edge.source[0], edge.failure))
+            self._fail(edge, error)
+        else:
+            edge.outline = replace(edge.outline, output=output)
+            edge.compiled, edge.costs[1] = (plan, nest), cost
+
+    def _fail(self, edge: Edge, error: InfeasibleError) -> None:
+        edge.failed = True
+        self.failures.append(str(error))
 
     def _unroll(self, path: tuple[Edge, ...]) -> None:
         if self.problem.request.optimize == "size":
             return
         for edge in path:
-            assert edge.lowered
-            for unroll in self.pricer.unrollings(edge.lowered.nest):
-                self._compile(edge, unroll)
-
-
-def _tiles(layers: int, slots: int) -> list[int]:
-    """Orders of work to try. They differ only where some values must be parked."""
-    return [0] if slots < 8 else [0, *range(2, layers)]
+            assert edge.compiled
+            for unroll in self.pricer.unrollings(edge.compiled[1]):
+                try:
+                    edge.costs[unroll] = self.pricer.cost(edge.compiled[1], unroll)
+                except InfeasibleError:
+                    break
 
 
 def pareto(plans: list[Priced]) -> list[Priced]:
