@@ -1,4 +1,4 @@
-"""Runs one function in a second process, so that emulation and proof each have a core.
+"""Runs functions in other processes, so that emulation, proof and search can each have a core.
 
 `multiprocessing` would have to fork a caller that has threads, or import the caller's script again.
 """
@@ -7,59 +7,111 @@ from __future__ import annotations
 
 import os
 import pickle
+import selectors
 import signal
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TypeVar
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
+
+
+class Worker:
+    """A process that takes one call at a time, and keeps its caches between calls."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            process_group=0,  # Ctrl-C reaches the caller alone, which then ends the worker
+        )
+        assert self._process.stdin and self._process.stdout
+        self._calls, self.answers = self._process.stdin, self._process.stdout
+
+    def submit(self, function: Callable[..., object], *arguments: object) -> None:
+        with suppress(BrokenPipeError):  # `result` reports that the process has ended
+            self._calls.write(pickle.dumps((function, arguments)))
+            self._calls.flush()
+
+    def result(self) -> Any:
+        """Wait for the call's result, or raise what it raised."""
+        try:
+            value = pickle.load(self.answers)
+        except (EOFError, pickle.UnpicklingError):
+            raise ChildProcessError(f"a worker ended with status {self._process.wait()}") from None
+        if isinstance(value, Exception):
+            raise value
+        return value
+
+    def close(self) -> None:
+        with suppress(BrokenPipeError), self._process:
+            self._process.terminate()
 
 
 @contextmanager
 def started(function: Callable[..., T], *arguments: object) -> Iterator[Callable[[], T]]:
     """Start a call. The context's value waits for its result, or raises what it raised."""
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        process_group=0,  # Ctrl-C reaches the caller alone, which then ends the worker
-    ) as process:
-        assert process.stdin is not None
-        process.stdin.write(pickle.dumps((function, arguments)))
-        process.stdin.flush()
+    with closing(Worker()) as worker:
+        worker.submit(function, *arguments)
+        yield worker.result
 
-        def result() -> T:
-            answer, _ = process.communicate()
-            if process.returncode:
-                raise ChildProcessError(f"a check ended with status {process.returncode}")
-            value: T | Exception = pickle.loads(answer)
-            if isinstance(value, Exception):
-                raise value
-            return value
 
-        try:
-            yield result
-        finally:
-            process.terminate()
+class Call(NamedTuple):
+    function: Callable[..., object]
+    arguments: tuple[object, ...]
+    group: Hashable = None  # calls of one group share caches, so they go to one worker if they can
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_all(calls: Sequence[Call], processes: int, done: Callable[[int, Any], None]) -> None:
+    """Share the calls out, and give `done` the number and result of each as it arrives."""
+    waiting = dict(enumerate(calls))
+    running: dict[Worker, int] = {}
+
+    def feed(worker: Worker, group: Hashable) -> None:
+        taken = {calls[number].group for number in running.values()}
+        number = min(waiting, key=lambda n: (waiting[n].group != group, waiting[n].group in taken))
+        running[worker] = number
+        worker.submit(calls[number].function, *waiting.pop(number).arguments)
+
+    with ExitStack() as stack, selectors.DefaultSelector() as selector:
+        for _ in range(min(processes, len(calls))):
+            worker = stack.enter_context(closing(Worker()))
+            selector.register(worker.answers, selectors.EVENT_READ, worker)
+            feed(worker, object())
+        while running:
+            for key, _events in selector.select():
+                result, number = key.data.result(), running.pop(key.data)
+                if waiting:
+                    feed(key.data, calls[number].group)
+                done(number, result)
 
 
 def _serve() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that scratch folders are removed
-    # Whatever the function prints must not mix with the answer.
-    answer = os.fdopen(os.dup(1), "wb")
+    # Whatever a function prints must not mix with the answers.
+    answers = os.dup(1)
     os.dup2(2, 1)
-    function, arguments = pickle.load(sys.stdin.buffer)
+    with suppress(EOFError, BrokenPipeError), os.fdopen(answers, "wb") as stream:
+        while True:
+            stream.write(_answer(*pickle.load(sys.stdin.buffer)))
+            stream.flush()
+
+
+def _answer(function: Callable[..., object], arguments: tuple[object, ...]) -> bytes:
     try:
-        value = function(*arguments)
+        return pickle.dumps(function(*arguments))
     except Exception as error:
         error.add_note(traceback.format_exc())
-        value = error
-    with answer:
-        pickle.dump(value, answer)
+        return pickle.dumps(error)
 
 
 if __name__ == "__main__":

@@ -124,8 +124,8 @@ class Encoding(Algebra):
         return result
 
     def bit_and(self, x: Value, y: Value) -> Value:
-        if _constant(x) is not None and _constant(y) is not None:
-            return self.number(_constant(x) & _constant(y))
+        if (first := _constant(x)) is not None and (second := _constant(y)) is not None:
+            return self.number(first & second)
         for mask, other in ((x, y), (y, x)):
             if _constant(mask) is None and Range(-1, 0).holds(self._range(mask)):
                 return self.select(mask * -1, other, 0)

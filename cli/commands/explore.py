@@ -1,0 +1,71 @@
+"""`nttgen explore`."""
+
+from __future__ import annotations
+
+import shlex
+
+import click
+
+from nttgen.arguments import table_command
+from nttgen.exploration import EXPLORE, explore
+from nttgen.explore.results import PROVED, Exploration
+from nttgen.main import INTERRUPTED
+from nttgen.options import JSON
+from nttgen.settings import Settings
+from nttgen.terminal import print_json, print_table, progress, styled
+
+_MOST_REASONS = 8  # for each target; the files have them all
+
+
+@table_command(EXPLORE + JSON)
+def command(settings: Settings) -> int:
+    """Weigh cycles against bytes, stack and registers, over many plans.
+
+    \b
+        nttgen explore --preset mlkem --target cortex-m0 -o out/mlkem-plans
+        nttgen explore --preset newhope1024 --target cortex-m4,rv32im --max-bytes 2K
+
+    An option of `generate` pins or bounds its axis. Ctrl-C keeps what was found.
+    """
+    with progress() as step:
+        found = explore(settings, step)
+    if settings["json"]:
+        print_json(found.as_json())
+    else:
+        for target in found.targets:
+            _print_target(found, target)
+        _print_summary(found)
+    return INTERRUPTED if found.interrupted else 0 if found.passed else 1
+
+
+def _print_target(found: Exploration, target: str) -> None:
+    front = [plan for plan in found.front if plan.target == target]
+    count = sum(plan.target == target for plan in found.plans)
+    click.echo(f"{found.kernel} on {target}: {len(front)} of {count} plans are on the Pareto front")
+    if front:
+        print_table(
+            ("cycles (modelled)", "bytes", "stack", "registers", "options for generate"),
+            [(*plan.figures, shlex.join(plan.options)) for plan in front],
+        )
+    impossible = [each for each in found.impossible if each.target == target]
+    if impossible:
+        click.echo(f"\nImpossible ({len(impossible)}):")
+    # Those with the fewest options say the most, since the rest only pin more.
+    for each in sorted(impossible, key=lambda each: len(each.options))[:_MOST_REASONS]:
+        click.echo(f"  {shlex.join(each.options) or 'as asked'}: {each.reason}")
+    if len(impossible) > _MOST_REASONS:
+        click.echo(f"  and {len(impossible) - _MOST_REASONS} more, in the report")
+    click.echo()
+
+
+def _print_summary(found: Exploration) -> None:
+    for plan in found.plans:
+        for failure in plan.failures:
+            click.echo(f"{styled('FAILED', 'red')}: {found.generate_command(plan)}\n  {failure}")
+    if found.interrupted:
+        click.echo("Interrupted: this is what had been found.")
+    if proved := sum(plan.status == PROVED for plan in found.front):
+        click.echo(f"{styled('Tested and proved', 'green')}: {proved} of {len(found.front)} plans.")
+    elif found.passed:
+        click.echo("The plans are neither tested nor proved; `nttgen generate` does that.")
+    click.echo(f"Wrote {found.folder}: explore.html, explore.json and explore.csv.")

@@ -1,0 +1,1 @@
+"""The parts of `nttgen explore`: what to try, pricing and checking it, and showing the result."""

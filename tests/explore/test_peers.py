@@ -1,0 +1,23 @@
+"""The published figures that plots and benchmarks compare with."""
+
+import csv
+
+from support.tools import shared_file
+
+from nttgen.generator.presets import PRESETS
+from nttgen.generator.ring import make_ring
+from nttgen.peers import best_peer, product_cycles
+
+
+def test_the_peers_are_those_of_the_speed_goals():
+    for row in csv.DictReader(shared_file("speed-goals.csv").read_text().splitlines()):
+        ring = PRESETS[row["preset"]].ring()
+        peer = best_peer(row["target"], ring, "ntt")
+        assert (peer.cycles, peer.source.language) == (int(row["peer_ntt"]), row["peer"])
+        assert product_cycles(row["target"], ring) == int(row["peer_product"])
+
+
+def test_a_peer_needs_the_same_ring_but_not_the_same_root():
+    assert best_peer("cortex-m4f", PRESETS["falcon512"].ring(), "ntt").cycles == 27725
+    assert best_peer("cortex-m4f", make_ring(512, 12289, layers=7), "ntt") is None
+    assert best_peer("cortex-m4f", make_ring(512, 12289, "cyclic"), "ntt") is None
