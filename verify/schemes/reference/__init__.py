@@ -1,14 +1,18 @@
 """Every scheme in plain Python, by direct evaluation. Shares no code with the generator."""
 
+from collections.abc import Callable
+
+from nttgen.generator.errors import unknown_name
+from nttgen.generator.manifest import SchemeEntry
 from nttgen.verify.schemes.reference.base import Random, Reference, Variant
 from nttgen.verify.schemes.reference.exchange import Exchange
 from nttgen.verify.schemes.reference.mlkem import MlKem
 from nttgen.verify.schemes.reference.newhope import CcaKem, CpaKem
 from nttgen.verify.schemes.reference.rings import CompactRing, NewHopeRing
 
-__all__ = ["NAMES", "Random", "Reference", "Variant", "reference_for"]
+__all__ = ["NAMES", "Random", "Reference", "Variant", "reference_for", "reference_of"]
 
-_SCHEMES = {
+_SCHEMES: dict[str, Callable[[Variant], Reference]] = {
     "newhope512cpa": lambda variant: CpaKem(NewHopeRing(512), variant),
     "newhope1024cpa": lambda variant: CpaKem(NewHopeRing(1024), variant),
     "newhope512cca": lambda variant: CcaKem(NewHopeRing(512), variant),
@@ -25,5 +29,12 @@ NAMES = tuple(_SCHEMES)
 
 
 def reference_for(name: str, variant: Variant | None = None) -> Reference:
-    scheme: Reference = _SCHEMES[name](variant or Variant())  # type: ignore[no-untyped-call]
-    return scheme
+    return _SCHEMES[name](variant or Variant())
+
+
+def reference_of(entry: SchemeEntry) -> Reference:
+    """The reference for a manifest's scheme, with its options."""
+    if entry.name not in _SCHEMES:
+        raise unknown_name("scheme in the manifest", entry.name, NAMES)
+    options = (bool(entry.extra.get(key)) for key in ("short_key", "direct_noise"))
+    return reference_for(entry.name, Variant(*options))

@@ -1,0 +1,40 @@
+"""`nttgen kat`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from nttgen.arguments import table_command
+from nttgen.scheme_options import KAT
+from nttgen.settings import Settings
+from nttgen.terminal import progress
+
+
+@table_command(KAT, [click.Argument(["folder"], type=click.Path(path_type=Path))])
+def command(settings: Settings, folder: Path) -> int:
+    """Write NIST's known-answer response file, by running the scheme in FOLDER.
+
+    \b
+        nttgen kat out/newhope1024cca-cortex-m0 -o PQCkemKAT_3680.rsp
+
+    The files run as they now stand, in an emulator. Nothing is written if a case fails or differs
+    from the reference.
+    """
+    from nttgen.output import check_destination, publish
+    from nttgen.verify.schemes.kat import KatError, known_answers
+
+    if path := settings["output"]:
+        check_destination(path.parent)
+    try:
+        with progress() as step:
+            text = known_answers(folder, settings["toolchain"], settings["count"], step)
+    except KatError as error:
+        click.echo(f"FAILED: {error}", err=True)
+        return 1
+    if path:
+        publish(path.parent, {path.name: text})
+    else:
+        click.echo(text.encode(), nl=False)
+    return 0

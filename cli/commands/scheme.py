@@ -1,0 +1,30 @@
+"""`nttgen scheme`."""
+
+from __future__ import annotations
+
+import click
+
+from nttgen.arguments import table_command
+from nttgen.options import REPORTS
+from nttgen.scheme_options import SCHEME
+from nttgen.settings import Settings
+from nttgen.terminal import progress
+
+
+@table_command(SCHEME + REPORTS, [click.Argument(["name"])])
+def command(settings: Settings, name: str) -> int:
+    """Write, test and prove a whole scheme for one core.
+
+    \b
+        nttgen scheme mlkem768 --target cortex-m4f -o out/mlkem768
+        nttgen scheme newhope2016 --target cortex-m0 --optimize stack
+
+    `nttgen list schemes` shows the names; only ML-KEM is a standard. NAME may also be keccak or
+    chacha20, for that primitive alone.
+    """
+    from nttgen.reporting import report
+    from nttgen.schemes import scheme
+
+    with progress() as step:
+        outcome = scheme(name, settings, step)
+    return report(outcome, settings)

@@ -1,0 +1,35 @@
+"""The options of `scheme` and `kat`, apart from their work so that `--help` loads little."""
+
+from __future__ import annotations
+
+from nttgen.generator.schemes.design import SCHEME_OBJECTIVES
+from nttgen.options import ARITHMETIC, DELIVERY, PLATFORM, TOOLCHAIN, pick, section
+from nttgen.settings import Option
+from nttgen.values import FILE, FLAG, PREFIX, choice, integer
+
+SCHEME = (
+    PLATFORM
+    + section(
+        "Scheme",
+        Option("optimize", choice("objective", SCHEME_OBJECTIVES), "What to minimise.", "speed"),
+        Option("short-key", FLAG, "Keep a seed as the secret key, and expand it on use.", False),
+        Option(
+            "direct-noise",
+            FLAG,
+            "Take noise straight from randombytes, where the protocol allows it.",
+            False,
+        ),
+        *pick(ARITHMETIC, "reduction"),
+    )
+    + section(
+        "Output",
+        Option("prefix", PREFIX, "Starts every symbol, macro and file name. Default: NAME."),
+    )
+    + DELIVERY
+)
+
+KAT = TOOLCHAIN + section(
+    "Output",
+    Option("output", FILE, "The file to write. Default: standard output.", short="-o"),
+    Option("count", integer(1, 10_000), "The number of cases.", 100),
+)

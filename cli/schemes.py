@@ -1,0 +1,129 @@
+"""`scheme`: from a name and options to the files of a whole scheme."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from nttgen import primitives
+from nttgen.delivery import Product, deliver, destination
+from nttgen.generation import library_product
+from nttgen.generator.errors import RequestError
+from nttgen.generator.manifest import Json, SchemeEntry
+from nttgen.generator.schemes.catalogue import SCHEMES, SEED_BYTES
+from nttgen.generator.schemes.design import Design
+from nttgen.generator.schemes.kernels import SchemeKernels, build_kernels
+from nttgen.generator.schemes.numbers import derive_numbers, frame_allowance
+from nttgen.names import resolve
+from nttgen.outcome import Outcome
+from nttgen.requests import build_platform
+from nttgen.scheme_options import SCHEME
+from nttgen.settings import Settings
+from nttgen.targets.registry import target_for
+from nttgen.templates.environment import banner
+from nttgen.templates.scheme import function_symbol, render_scheme
+from nttgen.verify.report import Progress, silent
+from nttgen.verify.toolchain import HOST
+
+__all__ = ["SCHEME", "make_scheme", "scheme"]
+
+_SPELLINGS = {
+    **{scheme.title: name for name, scheme in SCHEMES.items()},
+    "newhope-usenix": "newhope2016",
+    "chacha": "chacha20",
+    **dict.fromkeys(("keccak-f1600", "sha3", "shake", "fips202"), "keccak"),
+}
+
+
+def scheme(name: str, settings: Settings, progress: Progress = silent) -> Outcome:
+    build_platform(settings)
+    destination(settings, settings["prefix"] or _resolve(name))
+    return deliver(make_scheme(name, settings, progress), settings, progress)
+
+
+def make_scheme(name: str, settings: Settings, progress: Progress = silent) -> Product:
+    """A scheme, or a primitive alone. Nothing is written."""
+    name = _resolve(name)
+    platform, prefix = build_platform(settings), settings["prefix"] or name
+    command, optimize = settings.command("scheme", name), settings["optimize"]
+    if name in primitives.PRIMITIVES:
+        for key in ("short_key", "direct_noise", "reduction"):
+            if key in settings.changed():
+                option = settings.table[key].name
+                raise RequestError(f"--{option} is for whole schemes; drop it for {name}")
+        return primitives.primitive_product(name, platform, prefix, optimize, command)
+
+    design = Design(name, optimize, settings["short_key"], settings["direct_noise"])
+    progress("searching for plans")
+    kernels = build_kernels(
+        design, platform, target_for(platform), f"{prefix}_poly", settings["reduction"]
+    )
+    arithmetic = library_product(kernels.library, command)
+    progress("generating the hashes")
+    hashes = [
+        primitives.build_primitive(primitive, platform, prefix, optimize, banner(command))
+        for primitive in design.primitives
+    ]
+    assembly = [function for found in hashes for function in found.functions]
+    if platform.target != HOST:
+        assembly += [kernel.function for kernel in kernels.library.kernels.values()]
+    files = render_scheme(
+        design,
+        prefix,
+        platform.target,
+        banner=banner(command),
+        headers=[*(found.header for found in hashes), arithmetic.manifest.header],
+        kernels={key: kernel.contract.symbol for key, kernel in kernels.library.kernels.items()},
+        interleaved=hashes[0].interleaved,
+        numbers=derive_numbers(design, kernels),
+        frames=frame_allowance(
+            4 if platform.target.startswith(("cortex", "rv32")) else 8, assembly
+        ),
+    )
+    sources = [f"{prefix}.c", *arithmetic.manifest.sources]
+    files |= arithmetic.files
+    for found in hashes:
+        sources += found.sources
+        files |= found.files
+    manifest = replace(
+        arithmetic.manifest,
+        sources=tuple(sources),
+        header=f"{prefix}.h",
+        scheme=_entry(design, prefix, kernels),
+    )
+    return Product(prefix, manifest, files)
+
+
+def _resolve(name: str) -> str:
+    if "kyber" in name.lower():
+        raise RequestError(
+            f"{name} is not offered: Kyber's bytes differ from those of its standard form; "
+            "mlkem512, mlkem768 or mlkem1024 would work"
+        )
+    return resolve("scheme", name, (*SCHEMES, *primitives.PRIMITIVES), _SPELLINGS)
+
+
+def _entry(design: Design, prefix: str, kernels: SchemeKernels) -> SchemeEntry:
+    scheme = design.scheme
+    symbols = {
+        function.replace("enc", "encaps").replace("dec", "decaps"): function_symbol(
+            prefix, function
+        )
+        for function in design.functions
+    }
+    extra: Json = {
+        "title": scheme.title,
+        "prefix": prefix,
+        "ss_bytes": SEED_BYTES,
+        "keypair_coin_bytes": scheme.coin_bytes,
+        "encaps_coin_bytes": SEED_BYTES,
+        "optimize": design.optimize,
+        "short_key": design.short_key,
+        "direct_noise": design.direct_noise,
+        "callers": {
+            name: [{"gives": f.what, "kernel": f.kernel, "plus": list(f.range)} for f in feeds]
+            for name, feeds in kernels.feeds.items()
+        },
+    }
+    keypair, encaps, decaps = (symbols.pop(key) for key in ("keypair", "encaps", "decaps"))
+    sizes = scheme.pk_bytes, design.sk_bytes, scheme.ct_bytes
+    return SchemeEntry(design.name, keypair, encaps, decaps, *sizes, symbols | extra)

@@ -1,0 +1,66 @@
+"""The C of a scheme: its public header, and one source file around the kernels and hashes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from nttgen.generator.contract import reverse_bits
+from nttgen.generator.schemes.design import Design
+from nttgen.generator.schemes.numbers import Frames, Numbers
+from nttgen.templates.environment import render
+from nttgen.templates.guard import core_guard
+
+_PARAMETERS = {
+    "keypair": "uint8_t *pk, uint8_t *sk",
+    "enc": "uint8_t *ct, uint8_t *ss, const uint8_t *pk",
+    "dec": "uint8_t *ss, const uint8_t *ct, const uint8_t *sk",
+    "keypair_derand": "uint8_t *pk, uint8_t *sk, const uint8_t *coins",
+    "enc_derand": "uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins",
+    "check_pk": "const uint8_t *pk",
+    "check_sk": "const uint8_t *sk",
+}
+_UNKNOWN_OR_BIG_ENDIAN = ("c", "mips64")
+
+
+def function_symbol(prefix: str, function: str) -> str:
+    return f"{prefix}_crypto_kem_{function}"
+
+
+def render_scheme(
+    design: Design,
+    prefix: str,
+    target: str,
+    *,
+    banner: Sequence[str],
+    headers: Sequence[str],
+    kernels: Mapping[str, str],
+    interleaved: bool,
+    numbers: Numbers,
+    frames: Frames,
+) -> dict[str, str]:
+    """The header and the source, by file name. `kernels` gives the symbol of each."""
+    values = {
+        "design": design,
+        "scheme": design.scheme,
+        "ring": design.scheme.ring,
+        "p": prefix,
+        "P": prefix.upper(),
+        "target": target,
+        "little_endian": target not in _UNKNOWN_OR_BIG_ENDIAN,
+        "guard": core_guard(target, header=True),
+        "banner": banner,
+        "headers": headers,
+        "kernels": kernels,
+        "interleaved": interleaved,
+        "numbers": numbers,
+        "frames": frames,
+        "reversed_indices": [reverse_bits(index, 5) for index in range(32)],
+        "prototypes": {
+            function: f"int {function_symbol(prefix, function)}({parameters})"
+            for function, parameters in _PARAMETERS.items()
+        },
+    }
+    return {
+        f"{prefix}.h": render("scheme/api.h.j2", **values),
+        f"{prefix}.c": render("scheme/scheme.c.j2", **values),
+    }

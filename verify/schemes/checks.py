@@ -1,0 +1,100 @@
+"""`nttgen verify` for a whole scheme, beyond its kernels."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nttgen.generator.manifest import Manifest
+from nttgen.verify.emulator import Run
+from nttgen.verify.report import Progress, Report, silent
+from nttgen.verify.schemes.answers import Answers
+from nttgen.verify.schemes.cases import make_case
+from nttgen.verify.schemes.leakage import Leakage
+from nttgen.verify.schemes.party import Builder, EmulatedParty, Party
+from nttgen.verify.schemes.reference import Reference, reference_of
+from nttgen.verify.toolchain import HOST, BuildError, MissingToolError, Toolchain, find_toolchain
+
+LEVELS = ("-O0", "-Os", "-O2")
+STAND_IN = "rv32im"  # the core on which portable C is traced
+_PROFILE_SHARE = 100  # a function is listed if it takes one part in this many
+
+
+def verify_scheme(
+    folder: Path, manifest: Manifest, tools: Toolchain, progress: Progress = silent
+) -> Report:
+    assert manifest.scheme
+    reference, report = reference_of(manifest.scheme), Report()
+    with TemporaryDirectory(prefix="nttgen-") as scratch:
+        builder = Builder(folder, manifest, Path(scratch))
+        try:
+            progress("comparing the scheme with its reference")
+            report.extend(Answers(builder.build(tools, watched=True), reference).check())
+            if not report.passed:
+                return report
+            leakage = Leakage(reference)
+            for compiler in _compilers(tools, report):
+                for level in LEVELS:
+                    build = f"{_compiler_name(compiler)} {level}"
+                    progress(f"tracing under {build}")
+                    report.extend(leakage.check(builder.build(compiler, level, probed=True), build))
+            if manifest.target != HOST:
+                progress("measuring")
+                _measure(builder, tools, reference, report)
+        except BuildError as error:
+            report.record("build", "compiles", str(error))
+    return report
+
+
+def operation_runs(party: Party, reference: Reference, seed: int = 0) -> dict[str, Run]:
+    """One run of each operation, on aligned buffers."""
+    case = make_case(reference, random.Random(seed).randbytes)
+    answers = {
+        "keypair": party.keypair(case.keypair_random),
+        "encaps": party.encaps(case.pk, case.encaps_random),
+        "decaps": party.decaps(case.sk, case.ct),
+    }
+    return {name: answer.run for name, answer in answers.items() if answer.run}
+
+
+def _compiler_name(tools: Toolchain) -> str:
+    return "GCC" if tools.name == "gnu" else "clang"
+
+
+def _compilers(chosen: Toolchain, report: Report) -> Iterator[Toolchain]:
+    """One clang and one GCC, where they are installed."""
+    target = chosen.target
+    if target == HOST:
+        target = STAND_IN
+        report.notes.append(f"traces and wiping were checked with the C compiled for {target}")
+    for name in (chosen.name, "zig" if chosen.name == "gnu" else "gnu"):
+        try:
+            yield find_toolchain(name, target)
+        except MissingToolError:
+            absent = "GCC" if name == "gnu" else "clang"
+            report.notes.append(
+                f"traces were not checked under {absent}: none is installed for {target}"
+            )
+
+
+def _measure(builder: Builder, tools: Toolchain, reference: Reference, report: Report) -> None:
+    assert builder.manifest.scheme
+    level = "-Os" if builder.manifest.scheme.extra.get("optimize") == "size" else "-O2"
+    party = builder.build(tools, level)
+    assert isinstance(party, EmulatedParty)
+    runs = operation_runs(party, reference)
+    for name, run in runs.items():
+        report.figures[name] = {"cycles": run.cycles, "stack_bytes": run.stack_bytes}
+    profiles = {f"in {name}": run.profile for name, run in runs.items()}
+    totals = {f: sum(p.get(f, 0) for p in profiles.values()) for p in profiles.values() for f in p}
+    least = sum(totals.values()) // _PROFILE_SHARE
+    listed = sorted((f for f in totals if totals[f] >= least), key=lambda f: (-totals[f], f))
+    for function in listed:
+        row = {name: profile.pop(function, 0) for name, profile in profiles.items()}
+        report.figures[f"{function}()"] = row
+    report.figures["other functions"] = {name: sum(p.values()) for name, p in profiles.items()}
+    report.notes.append(
+        f"the scheme's cycles and stack are for C compiled by {_compiler_name(tools)} {level}"
+    )
