@@ -7,6 +7,8 @@ it has a shorter way to do.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import ClassVar
 
 from nttgen.generator.backend.code import Body, Constant, Reg
@@ -21,9 +23,25 @@ class Words(ABC):
     has_multiply_add: ClassVar[bool] = False
     # `add_shifted` and `sub_shifted` cost no more than `add`.
     has_shifted_operand: ClassVar[bool] = False
+    # `montgomery_of_sum` is there, and takes negative terms.
+    has_wide_sum: ClassVar[bool] = False
+    has_wide_difference: ClassVar[bool] = False
+    # Two signed halfwords may be cheaper to load as one little-endian word.
+    has_costly_signed_load: ClassVar[bool] = False
+    # The most bytes of coefficients that one access may move; 0 if only one coefficient.
+    access_bytes: ClassVar[int] = 4
 
     def __init__(self, body: Body) -> None:
         self.body = body
+
+    @contextmanager
+    def reducing(self) -> Iterator[None]:
+        """Count what is appended meanwhile among the reductions."""
+        category, self.body.category = self.body.category, "reductions"
+        try:
+            yield
+        finally:
+            self.body.category = category
 
     @abstractmethod
     def add(self, a: Reg, b: Reg) -> Reg: ...
@@ -69,6 +87,28 @@ class Words(ABC):
     def high_rounded(self, a: Reg, b: Reg) -> Reg:
         """floor(a * b / 2^32 + 1/2); only where `has_rounded_product`."""
         raise NotImplementedError
+
+    def high_unsigned(self, a: Reg, b: Reg) -> Reg:
+        """floor(a * b / 2^32) of unsigned words; only where `has_high_product`."""
+        raise NotImplementedError
+
+    def sum_of_products(self, terms: Sequence[tuple[Reg, Reg, int]]) -> Reg:
+        """The sum of sign * a * b over the terms. The first sign is 1."""
+        total = self.multiply(*terms[0][:2])
+        for a, b, sign in terms[1:]:
+            total = (self.multiply_add if sign > 0 else self.multiply_sub)(total, a, b)
+        return total
+
+    def montgomery_of_sum(self, terms: Sequence[tuple[Reg, Reg, int]], q: int) -> Reg:
+        """(s - m * q) / 2^32 for a signed word m, where s sums sign * a * b over the terms.
+
+        The first sign is 1. Only where `has_wide_sum`.
+        """
+        raise NotImplementedError
+
+    def address(self, base: Reg, offset: Reg) -> Reg:
+        """A pointer moved by some bytes."""
+        return self.add(base, offset)
 
     def add_number(self, a: Reg, number: int) -> Reg:
         return self.add(a, self.body.constant(number))

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from nttgen.generator.backend.code import Reg
 from nttgen.generator.words import Words
 
 
 class MipsWords(Words):
     has_high_product = True
+    has_wide_sum = True
+    has_wide_difference = True
+    access_bytes = 8
 
     def add(self, a: Reg, b: Reg) -> Reg:
         return self.body.op("addu", a, b)
@@ -28,8 +33,38 @@ class MipsWords(Words):
         return self.body.op("sra" if signed else "srl", a, bits) if bits else a
 
     def high(self, a: Reg, b: Reg) -> Reg:
-        high, _ = self.body.op_many("mult", 2, a, b)
-        return self.body.op("mfhi", high)
+        self.body.op_many("mult", 0, a, b)
+        return self.body.op("mfhi")
+
+    def high_unsigned(self, a: Reg, b: Reg) -> Reg:
+        self.body.op_many("multu", 0, a, b)
+        return self.body.op("mfhi")
+
+    def sum_of_products(self, terms: Sequence[tuple[Reg, Reg, int]]) -> Reg:
+        if len(terms) == 1:
+            return super().sum_of_products(terms)
+        self._accumulate(terms)
+        return self.body.op("mflo")
+
+    def montgomery_of_sum(self, terms: Sequence[tuple[Reg, Reg, int]], q: int) -> Reg:
+        inverse = self.body.constant(pow(q, -1, 1 << 32), "1 / q mod 2^32")
+        modulus = self.body.constant(q, "q")
+        low = self.sum_of_products(terms)
+        # mul destroys HI and LO, so the sum's high word is set aside, or a lone product made again.
+        high = self.body.op("mfhi") if len(terms) > 1 else None
+        with self.reducing():
+            multiple = self.multiply(low, inverse)
+            if high is not None:
+                return self.sub(high, self.high(multiple, modulus))
+            self._accumulate([*terms, (multiple, modulus, -1)])
+            return self.body.op("mfhi")
+
+    def _accumulate(self, terms: Sequence[tuple[Reg, Reg, int]]) -> None:
+        for number, (a, b, sign) in enumerate(terms):
+            self.body.op_many(("madd" if sign > 0 else "msub") if number else "mult", 0, a, b)
+
+    def address(self, base: Reg, offset: Reg) -> Reg:
+        return self.body.op("daddu", base, offset)
 
     def add_number(self, a: Reg, number: int) -> Reg:
         if number == 0:

@@ -30,6 +30,9 @@ class RiscvWords(Words):
     def high(self, a: Reg, b: Reg) -> Reg:
         return self.body.op("mulh", a, b)
 
+    def high_unsigned(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op("mulhu", a, b)
+
     def add_number(self, a: Reg, number: int) -> Reg:
         if number == 0:
             return a

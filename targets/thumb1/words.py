@@ -9,6 +9,8 @@ _EXTENSIONS = {(8, True): "sxtb", (8, False): "uxtb", (16, True): "sxth", (16, F
 
 
 class Thumb1Words(Words):
+    has_costly_signed_load = True
+
     def add(self, a: Reg, b: Reg) -> Reg:
         return self.body.op("adds", a, b)
 

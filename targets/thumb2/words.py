@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from nttgen.generator.backend.code import Reg
 from nttgen.generator.words import Words
 
@@ -81,9 +83,25 @@ class DspWords(Thumb2Words):
     has_high_product = True
     has_rounded_product = True
     has_multiply_add = True
+    has_wide_sum = True
 
     def high(self, a: Reg, b: Reg) -> Reg:
         return self.body.op("smmul", a, b)
 
     def high_rounded(self, a: Reg, b: Reg) -> Reg:
         return self.body.op("smmulr", a, b)
+
+    def high_unsigned(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op_many("umull", 2, a, b)[1]
+
+    def montgomery_of_sum(self, terms: Sequence[tuple[Reg, Reg, int]], q: int) -> Reg:
+        total = self.body.op_many("smull", 2, *terms[0][:2])
+        for a, b, _ in terms[1:]:
+            total = self.body.op_many("smlal", 2, *total, a, b)
+        return self.montgomery_of_pair(total[0], total[1], q)
+
+    def montgomery_of_pair(self, low: Reg, high: Reg, q: int) -> Reg:
+        with self.reducing():
+            inverse = self.body.constant(pow(-q, -1, 1 << 32), "-1 / q mod 2^32")
+            multiple = self.multiply(low, inverse)
+            return self.body.op_many("smlal", 2, low, high, multiple, self.body.constant(q, "q"))[1]

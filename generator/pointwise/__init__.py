@@ -1,0 +1,1 @@
+"""Kernels that work block by block: products, sums, reduction and bit reversal."""

@@ -1,0 +1,34 @@
+"""add, sub and reduce, one coefficient at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from nttgen.generator.pointwise.steps import WORD, Value
+from nttgen.generator.pointwise.task import A, B, Draft, Loop, R, Reader, Task, pairings
+
+
+def linear_drafts(task: Task) -> Iterator[Callable[[], Draft]]:
+    if not task.is_product:
+        for paired in pairings(task):
+            yield partial(_draft, task, paired)
+
+
+def _draft(task: Task, paired: bool) -> Draft:
+    loop = Loop(task, 2 if paired else 1)
+    reader, words = Reader(loop, paired), loop.words
+    for index in range(loop.group):
+        offset = loop.offset(index)
+        if task.operation == "reduce":
+            x = reader.read(R, offset)
+        else:
+            a, b = (
+                loop.scaler.shrink(reader.read(pointer, offset), WORD.hi // 2) for pointer in (A, B)
+            )
+            if task.operation == "add":
+                x = Value(words.add(a.reg, b.reg), a.range.plus(b.range))
+            else:
+                x = Value(words.sub(a.reg, b.reg), a.range.minus(b.range))
+        loop.finish(offset, x, task.factor or 1)
+    return loop.draft(task.operation + ", loaded in pairs" * paired, task.factor or 1)

@@ -1,0 +1,188 @@
+"""Finds the cheapest steps that multiply a word by a residue and bring it into a range."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from heapq import heappop, heappush
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from nttgen.generator.backend.code import Body, Constant, Reg, Values
+from nttgen.generator.contract import Range
+from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.pointwise.steps import (
+    WORD,
+    Context,
+    Known,
+    Step,
+    Value,
+    centred,
+    is_one,
+    steps_for,
+)
+from nttgen.generator.request import Request
+from nttgen.generator.words import Words
+from nttgen.isa_models.cores import CORES
+from nttgen.isa_models.timing import TIMINGS
+
+MAX_STEPS = 5
+CONSTANT_COST = 0.15  # cycles: a constant takes a register, which is not always to be had
+_VARYING = np.array([1, 2])  # stands for any multiplier that changes with the iteration
+
+
+def instruction_cycles(request: Request) -> Callable[[str], int]:
+    """What each form takes on its own: enough to choose which drafts the back end should price."""
+    platform = request.platform
+    if platform.target not in CORES:
+        return lambda _: 1
+    forms = CORES[platform.target].forms
+    cycles = TIMINGS[platform.target].with_options(platform.slow_multiplier).cycles
+    return lambda form: cycles.get(forms[form].timing, 1)
+
+
+class _Tally(Body):
+    """Adds up what would be appended."""
+
+    _REG, _CONSTANT = Reg(), Constant()
+
+    def __init__(self, cycles: Callable[[str], int]) -> None:
+        super().__init__(())
+        self.cycles, self.total = cycles, 0.0
+
+    def op_many(self, form: str, results: int, *sources: Reg | int) -> tuple[Reg, ...]:
+        self.total += self.cycles(form)
+        return (self._REG,) * results
+
+    def constant(self, values: int | Values, name: str = "", size: int = 4) -> Constant:
+        if not isinstance(values, int):
+            self.total += 1
+        elif name != "q":
+            self.total += CONSTANT_COST
+        return self._CONSTANT
+
+
+class _Move(NamedTuple):
+    step: Step
+    whole: bool  # it applies all that is left of the multiplier, not its native one
+
+
+Route = tuple[_Move, ...]
+Priced = tuple[float, Route]
+
+
+class Planner:
+    """Searches once for each range, multiplier and limit."""
+
+    def __init__(self, request: Request, words: type[Words]) -> None:
+        self.q = request.ring.q
+        self.montgomery_bits = request.montgomery_bits
+        self.cycles = instruction_cycles(request)
+        self.steps = tuple(steps_for(request, words))
+        self._family = "plantard" if request.reduction == "fraction" else request.reduction
+        self._tally = _Tally(self.cycles)
+        self._words = words(self._tally)
+        self._routes: dict[tuple[Range, int | None, Range, bool], Priced | None] = {}
+
+    def is_wanted(self, family: str) -> bool:
+        """Whether the request allows this kind of reduction, where it has the choice."""
+        return family in ("", self._family) or (self._family == "auto" and family != "other")
+
+    def cheapest_factor(self, x: Range, limit: Range, half_stored: bool) -> int:
+        """The multiplier with which x is reduced fastest; 1 if no other gains an instruction."""
+        natives = [1] + [step.native for step in self.steps if self.is_wanted(step.family)]
+        costs = {}
+        for w in dict.fromkeys(natives):
+            with suppress(InfeasibleError):
+                cost, route = self._find(x, w, limit, half_stored)
+                costs[w] = not all(self.is_wanted(move.step.family) for move in route), round(cost)
+        return min(costs, key=costs.__getitem__, default=1)
+
+    def route(self, x: Range, w: Known, limit: Range, half_stored: bool) -> Route:
+        return self._find(x, w, limit, half_stored)[1]
+
+    def _find(self, x: Range, w: Known, limit: Range, half_stored: bool) -> Priced:
+        key = (x, w if isinstance(w, int) else None, limit, half_stored)
+        if key not in self._routes:
+            context = Context(self._words, self.q, limit, half_stored)
+            wanted = tuple(step for step in self.steps if self.is_wanted(step.family))
+            w = w if isinstance(w, int) else _VARYING
+            found = self._search(context, wanted, x, w)
+            if found is None and wanted != self.steps:
+                found = self._search(context, self.steps, x, w)
+            self._routes[key] = found
+        if (found := self._routes[key]) is None:
+            raise InfeasibleError(f"no reduction modulo {self.q} takes {x} into {limit}")
+        return found
+
+    def _search(self, c: Context, steps: tuple[Step, ...], start: Range, w: Known) -> Priced | None:
+        """Dijkstra's search over the range reached and the multiplier left."""
+        order = count()
+        queue: list[tuple[float, int, int, Range, Known, Route]] = [(0, 0, 0, start, w, ())]
+        seen: dict[int | None, list[Range]] = {}
+        while queue:
+            cost, _, _, x, w, route = heappop(queue)
+            if is_one(w) and c.limit.holds(x):
+                return cost, route
+            # Any multiplier but 1 costs about as much to apply as any other.
+            earlier = seen.setdefault(1 if is_one(w) else None, [])
+            if len(route) == MAX_STEPS or any(x.holds(other) for other in earlier):
+                continue
+            earlier.append(x)
+            for step in steps:
+                plain = isinstance(w, int) and w == step.native
+                for whole in (True,) if plain or not step.family else (True, False):
+                    self._tally.total = cost
+                    try:
+                        y = step.apply(c, Value(Reg(), x), w if whole else step.native).range
+                    except InfeasibleError:
+                        continue
+                    if WORD.holds(y):
+                        left = 1 if whole else remaining(w, step, self.q)
+                        longer = (*route, _Move(step, whole))
+                        heappush(queue, (self._tally.total, y.size, next(order), y, left, longer))
+        return None
+
+
+def remaining(w: Known, step: Step, q: int) -> Known:
+    return centred(w * pow(step.native, -1, q), q)
+
+
+class Scaler:
+    """Appends what the planner finds to one body."""
+
+    def __init__(self, planner: Planner, words: Words) -> None:
+        self.planner, self.words, self.body, self.q = planner, words, words.body, planner.q
+        self.context = Context(words, planner.q)
+        self.strayed = False  # a reduction other than the requested one had to be used
+
+    def uses(self, family: str) -> None:
+        self.strayed |= not self.planner.is_wanted(family)
+
+    def uses_montgomery(self, bits: int) -> None:
+        self.uses("montgomery" if self.planner.montgomery_bits in (None, bits) else "other")
+
+    def scale(self, x: Value, w: Known, limit: Range, half_stored: bool = False) -> Value:
+        """A value within the limit that is congruent to w * x."""
+        w = centred(w, self.q)
+        route = self.planner.route(x.range, w, limit, half_stored)
+        context = replace(self.context, limit=limit)
+        for number, (step, whole) in enumerate(route, 1):
+            last = replace(context, half_stored=half_stored and number == len(route))
+            with self.words.reducing():
+                x = step.apply(last, x, w if whole else step.native)
+            w = 1 if whole else remaining(w, step, self.q)
+            self.uses(step.family)
+        return x
+
+    def shrink(self, x: Value, size: int, w: Known = 1) -> Value:
+        """Like `scale`, to at most `size`, or to little more than q / 2 if that is larger."""
+        return self.scale(x, w, Range.within(min(max(size, self.q * 17 // 32 + 2), WORD.hi)))
+
+    def known(self, w: Known, name: str) -> Value:
+        """A residue as an operand."""
+        w = centred(w, self.q)
+        return Value(self.context.known(w, name), self.context.spread(w))

@@ -1,0 +1,148 @@
+"""What a pointwise kernel has to do, and a draft of one: the interface of every strategy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nttgen.generator.backend.code import Body, LoopNest, Pointer
+from nttgen.generator.contract import PARAMETERS, Range, transformed_positions
+from nttgen.generator.pointwise.scaling import Planner, Scaler
+from nttgen.generator.pointwise.steps import Known, Value, centred
+from nttgen.generator.request import Request
+from nttgen.generator.words import Words
+
+R, A, B = Pointer(0), Pointer(1), Pointer(2)
+
+
+@dataclass(frozen=True)
+class Task:
+    request: Request
+    words: type[Words]
+    capacity: int  # values that the back end can hold at once
+    operation: str
+    inputs: Range
+    outputs: Range  # the most that may be stored
+    factor: int | None  # None: any
+
+    @cached_property
+    def planner(self) -> Planner:
+        return Planner(self.request, self.words)
+
+    @property
+    def is_product(self) -> bool:
+        return self.operation.startswith("basemul")
+
+    def cheapest_factor(self, largest: int) -> int:
+        """For the last reduction of sums of products, which reach `largest` in size at most."""
+        ring = self.request.ring
+        sums = Range.within(min(ring.degree * self.inputs.size**2, largest))
+        return self.planner.cheapest_factor(sums, self.outputs, ring.coefficient_bytes == 2)
+
+    @cached_property
+    def roots(self) -> Known:
+        """The root of each block's modulus, in the order in which the blocks are stored."""
+        ring = self.request.ring
+        starts = transformed_positions(ring, self.request.order)[:: ring.degree]
+        stored = sorted(zip(starts, ring.block_exponents, strict=True))
+        return centred(np.array([pow(ring.root, e, ring.q) for _, e in stored]), ring.q)
+
+    @property
+    def roots_alternate(self) -> bool:
+        """Whether every second block's root is minus the one before."""
+        return len(self.roots) % 2 == 0 and bool((self.roots[::2] == -self.roots[1::2]).all())
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str
+    nest: LoopNest
+    outputs: Range
+    factor: int
+    strayed: bool  # from the reduction that the request names
+    packed: bool = False
+    # The same work in other orders, which may be faster where the registers run out.
+    reorderings: tuple[Callable[[], Draft], ...] = ()
+
+
+# Each of a strategy's drafts is written by a call, which may raise `InfeasibleError`.
+Strategy = Callable[[Task], Iterable[Callable[[], Draft]]]
+
+
+class Loop:
+    """A loop that takes `group` blocks at a time. Only products have blocks of several."""
+
+    def __init__(self, task: Task, group: int) -> None:
+        ring = task.request.ring
+        self.task, self.group, self.size = task, group, ring.coefficient_bytes
+        self.degree = ring.degree if task.is_product else 1
+        rows = task.request.order == "rows" and self.degree > 1
+        self._block_step, self._step = (1, ring.blocks) if rows else (self.degree, 1)
+        self.is_contiguous = not rows
+        self.body = Body((ring.n // self.degree // group,))
+        self.words = task.words(self.body)
+        self.scaler = Scaler(task.planner, self.words)
+        self._stored: list[Range] = []
+
+    def offset(self, block: int, index: int = 0) -> int:
+        return (block * self._block_step + index * self._step) * self.size
+
+    def root(self, block: int) -> Known:
+        return self.task.roots[block :: self.group]
+
+    def load(self, pointer: Pointer, offset: int) -> Value:
+        is_sum = pointer == R and self.task.operation == "basemul_acc"
+        limits = self.task.outputs if is_sum else self.task.inputs
+        return Value(self.body.load(pointer, offset, self.size), limits)
+
+    def store(self, offset: int, x: Value, lanes: int = 1) -> None:
+        self.body.store(R, offset, self.size * lanes, x.reg)
+        self._stored.append(x.range)
+
+    def finish(self, offset: int, x: Value, w: int) -> None:
+        """Store w * x, reduced as far as the task needs."""
+        self.store(offset, self.scaler.scale(x, w, self.task.outputs, half_stored=self.size == 2))
+
+    def draft(self, name: str, factor: int = 1, packed: bool = False) -> Draft:
+        pointers = (R, A, B)[: len(PARAMETERS[self.task.operation])]
+        steps: dict[Pointer, tuple[int, ...]] = dict.fromkeys(pointers, (self.offset(self.group),))
+        outputs = Range(min(x.lo for x in self._stored), max(x.hi for x in self._stored))
+        if self.task.operation == "basemul_acc":
+            outputs = self.task.outputs
+        comment = f"{name}: from {self.task.inputs} to {outputs}"
+        nest = LoopNest(self.body, steps, comment)
+        factor %= self.task.request.ring.q
+        return Draft(name, nest, outputs, factor, self.scaler.strayed, packed)
+
+
+class Reader:
+    """Loads each coefficient once; if `paired`, two of 16 bits at a time."""
+
+    def __init__(self, loop: Loop, paired: bool) -> None:
+        self._loop, self._paired = loop, paired
+        self._pairs: dict[tuple[Pointer, int], Value] = {}
+
+    def read(self, pointer: Pointer, offset: int) -> Value:
+        loop, key = self._loop, (pointer, offset)
+        if not self._paired:
+            return loop.load(pointer, offset)
+        word = (pointer, offset & ~3)
+        if word not in self._pairs:
+            self._pairs[word] = Value(loop.body.load(*word, 4), loop.task.inputs)
+        pair, limits = self._pairs[word]
+        if key == word:
+            return Value(loop.words.low_bits(pair, 16, signed=True), limits)
+        return Value(loop.words.shift_right(pair, 16), limits)
+
+
+def pairings(task: Task) -> tuple[bool, ...]:
+    """The choices for `Reader`."""
+    ring = task.request.ring
+    rows = task.is_product and task.request.order == "rows" and ring.degree > 1
+    possible = ring.coefficient_bytes == 2 and ring.n % 2 == 0 and not rows
+    if task.is_product and ring.degree % 2 and ring.blocks % 2:
+        possible = False
+    return (False, True) if possible and task.words.has_costly_signed_load else (False,)

@@ -1,0 +1,85 @@
+"""Every draft of every strategy, and not only the winners, is run against plain arithmetic."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.nests import run_nest
+from support.pointwise import QUIET, cases, task_for
+
+from nttgen.generator.contract import Range, transformed_positions
+from nttgen.generator.pointwise.build import all_drafts
+from nttgen.generator.request import Platform, Request
+from nttgen.generator.ring import make_ring
+from nttgen.targets.arithmetic import pointwise_for
+
+
+def expected(task, r, a, b):
+    ring = task.request.ring
+    if not task.is_product:
+        sign = {"add": 1, "sub": -1}.get(task.operation)
+        return [x + sign * y for x, y in zip(a, b, strict=True)] if sign else r
+    at, d, result = transformed_positions(ring, task.request.order), ring.degree, [0] * ring.n
+    for block, exponent in enumerate(ring.block_exponents):
+        for i in range(d):
+            for j in range(d):
+                twist = pow(ring.root, exponent, ring.q) if i + j >= d else 1
+                term = a[at[block * d + i]] * b[at[block * d + j]] * twist
+                result[at[block * d + (i + j) % d]] += term
+    return result
+
+
+def failure(task, draft, rng, rounds=4):
+    ring = task.request.ring
+    kind, adds = f"<i{ring.coefficient_bytes}", task.operation == "basemul_acc"
+    picks = [lambda x: rng.randint(*x), rng.choice, lambda x: x.lo, lambda x: x.hi]
+    for number, pick in enumerate(picks[:rounds]):
+        limits = (task.outputs if adds else task.inputs, task.inputs, task.inputs)
+        r, a, b = ([pick(limit) for _ in range(ring.n)] for limit in limits)
+        buffers = [bytearray(np.array(x, kind).tobytes()) for x in (r, a, b)]
+        if number == 1 and not adds and task.operation != "reduce":
+            b, buffers = a, [buffers[1]] * 3
+        run_nest(draft.nest, task.request.platform.target, buffers)
+        got = np.frombuffer(buffers[0], kind).tolist()
+        for x, wanted, before in zip(got, expected(task, r, a, b), r, strict=True):
+            if (x - draft.factor * wanted - adds * before) % ring.q:
+                return f"{draft.name}: {x} is wrong"
+            if not draft.outputs.holds(Range(x, x)):
+                return f"{draft.name}: {x} is outside {draft.outputs}"
+    return None
+
+
+def check_all_drafts(case):
+    task, rng = task_for(*case), random.Random(1)
+    drafts = all_drafts(task, pointwise_for(task.request.platform))
+    drafts += [write() for write in rng.choice(drafts).reorderings[:1]]
+    for draft in rng.sample(drafts, min(len(drafts), 8)):
+        assert task.outputs.holds(draft.outputs)
+        assert task.factor is None or (draft.factor - task.factor) % task.request.ring.q == 0
+        assert failure(task, draft, rng) is None
+
+
+@settings(max_examples=120, **QUIET)
+@given(cases())
+def test_drafts_compute_the_operation_within_their_range(case):
+    check_all_drafts(case)
+
+
+@pytest.mark.sweep
+@settings(max_examples=1500, **QUIET)
+@given(cases())
+def test_many_drafts(case):
+    check_all_drafts(case)
+
+
+@given(st.sampled_from(["cortex-m0", "cortex-m4", "rv32im"]))
+@settings(**QUIET)
+def test_the_check_notices_inputs_beyond_the_contract(target):
+    request = Request(make_ring(16, 3329, layers=1), Platform(target), "p")
+    task = task_for(request, "basemul", Range.within(3328), Range.within(3328), 1)
+    draft = all_drafts(task, pointwise_for(request.platform))[0]
+    assert failure(task, draft, random.Random(1)) is None
+    assert failure(replace(task, inputs=Range.signed(16)), draft, random.Random(1))

@@ -1,0 +1,78 @@
+"""Random pointwise problems: a request, an operation, two ranges and a factor."""
+
+from hypothesis import HealthCheck, Phase
+from hypothesis import strategies as st
+from sympy import isprime
+
+from nttgen.generator.contract import Range
+from nttgen.generator.pointwise.task import Task
+from nttgen.generator.request import REDUCTIONS, Platform, Request
+from nttgen.generator.ring import Ring, make_ring
+from nttgen.targets.arithmetic import words_for
+
+# Seeded, and without shrinking: an example is a whole kernel, and is small already.
+QUIET = {
+    "deadline": None,
+    "derandomize": True,
+    "phases": [Phase.generate],
+    "suppress_health_check": list(HealthCheck),
+}
+TARGETS = ("cortex-m4f", "cortex-m0", "cortex-m3", "rv32im", "mips64", "cortex-m4")
+OPERATIONS = ("basemul", "basemul", "basemul_acc", "add", "sub", "reduce")
+# Where a word runs out: of q, 2q or q squared.
+EDGES = (3329, 17, 7681, 12289, 1 << 14, 26000, 1 << 15, 33000, 1 << 16, 1 << 23, 1 << 29, 1 << 30)
+
+
+@st.composite
+def rings(draw, largest=96) -> Ring:
+    kind = draw(st.sampled_from(["negacyclic", "cyclic", "trinomial"]))
+    degree = draw(st.sampled_from([2, 1, 3, 4, 1, 2, 5, 6, 7, 8, 12, 15, 16]))
+    shapes = [(twos, threes) for twos in range(13) for threes in range(3)]
+    twos, threes = draw(
+        st.sampled_from(
+            [
+                (twos, threes)
+                for twos, threes in shapes
+                if 16 <= degree * 2**twos * 3**threes <= largest
+                and twos + threes
+                and (twos or kind != "trinomial")
+            ]
+        )
+    )
+    blocks = 2**twos * 3**threes
+    order = blocks * {"negacyclic": 2, "cyclic": 1, "trinomial": 3}[kind]
+    near = draw(st.sampled_from(EDGES) | st.integers(5, 30).flatmap(_of_length))
+    below = (q for q in range((near - 1) // order * order + 1, 16, -order) if isprime(q))
+    above = (q for q in range(order + 1, 1 << 30, order) if q > 16 and isprime(q))
+    return make_ring(blocks * degree, next(below, 0) or next(above), kind, layers=twos + threes)
+
+
+def _of_length(bits):
+    return st.integers(1 << bits - 1, 1 << bits)
+
+
+@st.composite
+def cases(draw, targets=TARGETS):
+    ring, operation = draw(rings()), draw(st.sampled_from(OPERATIONS))
+    q, word = ring.q, Range.signed(8 * ring.coefficient_bytes)
+    orders = ["bitreversed", "bitreversed", "rows"] + ["natural"] * ring.has_bit_reversal
+    request = Request(
+        ring,
+        Platform(draw(st.sampled_from(targets))),
+        "p",
+        order=draw(st.sampled_from(orders)),
+        reduction=draw(st.just("auto") | st.sampled_from(REDUCTIONS)),
+        optimize=draw(st.sampled_from(["speed", "speed", "size"])),
+    )
+    sizes = [min(times * q - 1, word.hi) for times in (1, 2, 5, 9, 40)]
+    inputs = draw(st.sampled_from([word, Range(0, sizes[1]), *map(Range.within, sizes)]))
+    outputs = draw(st.sampled_from([Range.within(q - 1)] * 3 + [Range(0, q - 1), word]))
+    if operation == "reduce":
+        inputs, outputs = word, Range(0, q - 1)
+    factors = [None, 1, pow(2, -16, q), pow(2, -32, q), 5]
+    factor = draw(st.sampled_from(factors)) if operation.startswith("basemul") else 1
+    return request, operation, inputs, outputs, factor
+
+
+def task_for(request, operation, inputs, outputs, factor):
+    return Task(request, words_for(request.platform), 14, operation, inputs, outputs, factor)
