@@ -79,7 +79,7 @@ def check_request(request: Request) -> None:
     for name, given in (inputs | outputs).items():
         if given and not (word.holds(given) and given.lo <= given.hi):
             raise RequestError(
-                f"the {name} range {given} is empty or does not fit a coefficient, which holds {word}"
+                f"the {name} range {given} is empty or does not fit a coefficient, {word}"
             )
     # invntt takes what basemul gives, so its input too must have room for every residue.
     for name, given in (outputs | {"inverse input": request.inverse_input_range}).items():
@@ -97,8 +97,8 @@ def check_request(request: Request) -> None:
     natural_places = (request.input_order, request.order, request.output_order)
     if not ring.has_bit_reversal and natural_places not in _WITHOUT_REVERSAL:
         raise RequestError(
-            f"this ring has {ring.blocks} blocks, no power of two, so no other order is defined for "
-            f"them; --order bitreversed keeps the order of its splitting"
+            f"this ring has {ring.blocks} blocks, no power of two, so they have no other order; "
+            f"--order bitreversed keeps the order of its splitting"
         )
 
 

@@ -22,11 +22,11 @@ def arithmetics(request: Request, target: Target) -> list[Strategy]:
     words, short = target.words, request.ring.coefficient_bytes == 2
     bits = request.montgomery_bits
     unsigned = bits not in (None, 16, 32)
+    packable = short and request.packing != "single" and bits in (None, 16)
     usable: dict[Strategy, bool] = {
-        **{
-            packed: short and request.packing != "single" and bits in (None, 16)
-            for packed in target.packed
-        },
+        **dict.fromkeys(
+            target.packed, short and request.packing != "single" and bits in (None, 16)
+        ),
         Fraction: True,
         Plantard: True,
         OffsetPlantard: short and not words.has_rounded_product,

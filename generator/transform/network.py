@@ -61,7 +61,7 @@ class Network:
 
 
 def forward_network(ring: Ring, layout: str, kind: str) -> Network:
-    """Each layer splits every factor X^(r*m) - w^r of the modulus into the r factors X^m - z^k*w."""
+    """A layer splits each factor X^(r*m) - w^r of the modulus into r factors X^m - z^k*w."""
     place = np.array(coefficient_positions(ring, layout))
     layers, diagonals = [], []
     width = ring.n

@@ -1,4 +1,4 @@
-"""A run of merged layers as a loop nest: which coefficients one iteration holds, and its twiddles."""
+"""Merged layers as a loop nest: the coefficients that one iteration holds, and its twiddles."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from nttgen.generator.transform.network import Layer, Network
 
 @dataclass(frozen=True, eq=False)
 class Twiddle:
-    """Residues with one axis for each loop (of length 1 where they do not vary) and one of lanes."""
+    """Residues, with an axis for each loop (of length 1 if they do not vary) and one of lanes."""
 
     values: Values
     ones: tuple[bool, ...]  # the lanes that always hold 1
