@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from random import Random
 
@@ -22,7 +23,7 @@ from nttgen.verify.emulator.watcher import Watcher
 from nttgen.verify.image import Image
 
 _UNMAPPED = (unicorn.UC_ERR_READ_UNMAPPED, unicorn.UC_ERR_WRITE_UNMAPPED)
-_JUNK_BYTES = 4096  # the least of the stack that is filled before a call
+_JUNK_BYTES = 4096  # of the pattern that fills the stack
 
 
 class Machine:
@@ -44,8 +45,7 @@ class Machine:
         self._memory = Memory(self._engine, image)
         self._program = Program(image, target)
         self._recorder = Recorder(self._engine, self._processor)
-        self._random = Random(0)
-        self._deepest = _JUNK_BYTES
+        self._seeds = count()
 
     def place(self, data: bytes, writable: bool = True, offset: int = 0) -> int:
         """The address of a new buffer: `offset` past a multiple of 8 that is none of 16."""
@@ -69,11 +69,20 @@ class Machine:
         return self.read(STACK_END - run.stack_bytes, run.stack_bytes)
 
     def call(
-        self, symbol: str, *arguments: int, limit: int = 200_000_000, keep_trace: bool = False
+        self,
+        symbol: str,
+        *arguments: int,
+        limit: int = 200_000_000,
+        keep_trace: bool = False,
+        junk: int | None = None,
     ) -> Run:
-        """Run a function to its return, or raise `Fault`. `limit` counts instructions."""
+        """Run a function to its return, or raise `Fault`.
+
+        `limit` counts instructions. Calls with the same `junk` start from the same junk.
+        """
         architecture, entry = self.architecture, self.address(symbol)
-        top, before = self._enter(entry, arguments)
+        random = Random(next(self._seeds) if junk is None else junk)
+        top, before = self._enter(entry, arguments, random)
         watcher = Watcher(self._program, self._memory, top, limit, keep_trace)
         self._recorder.sink = watcher
         error = None
@@ -85,7 +94,6 @@ class Machine:
         if error or not watcher.last or self._engine.reg_read(architecture.pc) != RETURN:
             raise self._stopped(error, watcher, entry)
         watcher.edges[watcher.last, None] += 1
-        self._deepest = max(self._deepest, top - watcher.lowest)
         floats = range(FLOAT + 16, FLOAT + 32)
         kept = (*architecture.saved, architecture.sp, *(r for r in floats if r in before))
         return Run(
@@ -105,19 +113,21 @@ class Machine:
     def _get(self, register: int) -> int:
         return int(self._engine.reg_read(self.architecture.engine_register(register)))
 
-    def _enter(self, entry: int, arguments: Sequence[int]) -> tuple[int, dict[int, int]]:
+    def _enter(
+        self, entry: int, arguments: Sequence[int], random: Random
+    ) -> tuple[int, dict[int, int]]:
         """Set up a call. Gives sp and the value of each register."""
         architecture, word = self.architecture, self.architecture.word
         words = [argument % (1 << 8 * word) for argument in arguments]
         in_registers = len(architecture.arguments)
         stacked = b"".join(value.to_bytes(word, self.byteorder) for value in words[in_registers:])
         top = (STACK_END - len(stacked)) // 16 * 16
-        junk = min(self._deepest, top - STACK)
-        self.write(top - junk, self._random.randbytes(junk) + stacked)
+        self.write(STACK, random.randbytes(_JUNK_BYTES) * ((STACK_END - STACK) // _JUNK_BYTES))
+        self.write(top, stacked)
 
         registers = [*range(13)] if architecture is THUMB else [*range(1, 32)]
         registers += range(FLOAT, FLOAT + 32 * ("fpu" in self._processor.features))
-        values = {register: self._random.getrandbits(8 * word) for register in registers}
+        values = {register: random.getrandbits(8 * word) for register in registers}
         values |= zip(architecture.arguments, words, strict=False)
         values |= {architecture.sp: top, architecture.link: RETURN | (architecture is THUMB)}
         if architecture is MIPS:
