@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from nttgen.generator.request import Platform
 from nttgen.generator.target import Target
-from nttgen.targets.arithmetic import words_for
+from nttgen.targets.arithmetic import pointwise_for, words_for
 from nttgen.targets.backends import backend_for
 from nttgen.targets.thumb2.packed import PACKED
 from nttgen.targets.thumb2.words import DspWords
@@ -15,4 +15,5 @@ from nttgen.targets.thumb2.words import DspWords
 @lru_cache(maxsize=16)
 def target_for(platform: Platform) -> Target:
     words = words_for(platform)
-    return Target(backend_for(platform), words, packed=PACKED if words is DspWords else ())
+    packed = PACKED if words is DspWords else ()
+    return Target(backend_for(platform), words, packed=packed, pointwise=pointwise_for(platform))
