@@ -65,7 +65,7 @@ def build_request(settings: Settings) -> Request:
     for key, value in values.items():
         name = "--" + key.replace("_", "-")
         if isinstance(value, Fraction):
-            values[key] = _modulo(name, value, ring.q)
+            values[key] = residue_of(name, value, ring.q)
     request = Request(**values)
     check_request(request)
     return request
@@ -93,7 +93,7 @@ def _convention(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _modulo(name: str, factor: Fraction, q: int) -> int:
+def residue_of(name: str, factor: Fraction, q: int) -> int:
     if factor.numerator % q == 0 or factor.denominator % q == 0:
         raise RequestError(
             f"{name}: {factor} has no inverse modulo {q}; any number from 1 to {q - 1} would work"

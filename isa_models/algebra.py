@@ -8,6 +8,7 @@ or `unsigned` wherever its exact value matters. Plain `int`s may stand for value
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 Value = Any  # an int, or whatever an algebra uses in its place
@@ -64,6 +65,10 @@ class Algebra(ABC):
     def is_zero(self, x: Value, bits: int) -> Value:
         """1 if the low `bits` bits of x are all zero, otherwise 0."""
         return self.negative(self.unsigned(x, bits) - 1)
+
+    def later(self, compute: Callable[[], Value]) -> Value:
+        """A flag, which an algebra may leave uncomputed until an instruction reads it."""
+        return compute()
 
     def widen(self, x: Value) -> Value:
         """The result of a 32-bit operation on a 64-bit core: x's low word, sign-extended."""

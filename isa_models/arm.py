@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from nttgen.isa_models.algebra import Algebra, Value, rearrange, rotate_right
-from nttgen.isa_models.model import LABEL, Abi, Control, Form, read
+from nttgen.isa_models.model import LABEL, Abi, Control, Form, read, tied
 
 SP, LR, PC = 13, 14, 15
 LOW = range(8)
@@ -65,14 +65,18 @@ OPPOSITE = {x: y for pair in _CONDITIONS for x, y in (pair, pair[::-1])}
 
 
 def sign_and_zero(a: Algebra, result: Value) -> tuple[Value, ...]:
-    return a.negative(a.signed(result, 32)), a.is_zero(result, 32)
+    return a.later(lambda: a.negative(a.signed(result, 32))), a.later(lambda: a.is_zero(result, 32))
 
 
 def _addition_flags(a: Algebra, x: Value, y: Value, carry: Value) -> tuple[Value, ...]:
-    exact = a.signed(x, 32) + a.signed(y, 32) + carry
-    overflow = a.negative(exact + (1 << 31)) + a.negative((1 << 31) - 1 - exact)
-    carried = 1 - a.negative(a.unsigned(x, 32) + a.unsigned(y, 32) + carry - (1 << 32))
-    return (*sign_and_zero(a, exact), carried, overflow)
+    def carried() -> Value:
+        return 1 - a.negative(a.unsigned(x, 32) + a.unsigned(y, 32) + carry - (1 << 32))
+
+    def overflowed() -> Value:
+        exact = a.signed(x, 32) + a.signed(y, 32) + carry
+        return a.negative(exact + (1 << 31)) + a.negative((1 << 31) - 1 - exact)
+
+    return (*sign_and_zero(a, x + y + carry), a.later(carried), a.later(overflowed))
 
 
 # Each is a sum of two words and a carry, from which the flags follow.
@@ -146,6 +150,18 @@ def setting_register_shift_flags(form: Form, shift: str) -> Form:
         return (*sign_and_zero(a, SHIFTS[shift](a, x, amount)), carry)
 
     return replace(form, implicit_reads=("C",), implicit_writes=NZC, effects=effects)
+
+
+def adding_pc() -> Form:
+    """The step from an offset to an address, in position-independent code."""
+    return Form(
+        "add_pc",
+        "add {d}, pc",
+        (tied("d", GENERAL),),
+        lambda a, x, pc: x + pc + 4,
+        implicit_reads=("PC",),
+        narrow=always,
+    )
 
 
 def _branch_if(holds: Meaning) -> Meaning:

@@ -71,6 +71,7 @@ def _arithmetic() -> Iterator[Form]:
     from_stack = (D, read("n", (SP,)), immediate(range(0, 1024, 4)))
     yield Form("add_imm", "add {d}, {n}, #{i}", from_stack, add)
     yield Form("mov", "mov {d}, {m}", (written("d", WITH_SP), read("m", WITH_SP)), lambda a, x: x)
+    yield arm.adding_pc()
     yield Form("adr", "adr {d}, {a}", (D, LABEL), lambda a, x: x)
 
 

@@ -177,6 +177,7 @@ def _data_processing() -> Iterator[Form]:
     yield Form(
         "movt", "movt {d}, #{i}", (tied("d", GENERAL), half), lambda a, x, i: a.join(x, i, 16)
     )
+    yield arm.adding_pc()
     yield Form("adr", "adr.w {d}, {a}", (D, LABEL), lambda a, x: x)
 
 

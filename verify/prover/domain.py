@@ -1,0 +1,224 @@
+"""Exact arithmetic on affine forms: sums, products, and division by powers of two."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from nttgen.isa_models.algebra import Value
+from nttgen.verify.prover.failure import NotProvedError
+from nttgen.verify.prover.leaves import Leaves, blame, has_residue
+from nttgen.verify.prover.values import Affine, Joined, Widened
+from nttgen.verify.prover.variables import (
+    NOISE,
+    ONE,
+    SCALE,
+    Loss,
+    Recent,
+    Split,
+    Terms,
+    Variable,
+    bounds,
+    combine,
+    expand,
+    interval,
+    product_range,
+    take_nearest,
+)
+
+_MOST_BITS = 1024  # of a product; nothing that leads to a proof comes near
+_MOST_PRODUCTS = 1 << 12
+_WRAPS = "a value in [{0}, {1}] does not fit {2} %s bits"
+_WRAPPED = {True: _WRAPS % "signed", False: _WRAPS % "unsigned"}
+_ROUNDED = "the bits that are dropped lie in [{0}, {1}], which crosses a multiple of 2^{2}"
+
+
+class Domain:
+    """The values of one proof. `most_unknowns` stops a form that has lost its residue growing."""
+
+    def __init__(self, q: int, most_unknowns: int) -> None:
+        self.q = q
+        self.address = 0  # of the instruction being run
+        self.leaves = Leaves(self)
+        self._most_unknowns = most_unknowns
+        self._quotients, self._products = Recent(1 << 10), Recent(1 << 15)
+
+    def variable(self, variable: Variable, origin: tuple[str, Any, Any] | None = None) -> Affine:
+        plain = variable.residue is not None
+        return Affine(self, {variable: 1}, variable.lo, variable.hi, plain, origin)
+
+    def unknown(self, lo: int, hi: int, why: str, origin: tuple[str, Any, Any] | None) -> Affine:
+        """A value of which only the range is known."""
+        return self.variable(Variable(lo, hi, None, Loss(why, (), self.address)), origin)
+
+    def exact(self, x: Value) -> Any:
+        """x as a number or a form."""
+        if type(x) is Joined:
+            return self.wrap(self.exact(x.low), x.bits, False) + x.high * (1 << x.bits)
+        if type(x) is Widened:
+            return self.wrap(self.exact(x.word), 32, True)
+        return x
+
+    def add(self, x: Value, y: Value, sign: int) -> Value:
+        if type(x) is not Affine:
+            x = self.exact(x)
+        if type(y) is not Affine:
+            y = self.exact(y)
+        if type(x) is int:
+            if type(y) is int:
+                return x + sign * y
+            first = Affine(self, {ONE: x} if x else {}, x, x, True, None)
+        else:
+            first = x
+        if type(y) is int:
+            if not y:
+                return x
+            second = Affine(self, {ONE: y}, y, y, True, None)
+        else:
+            second = y
+        terms = combine(first.terms, second.terms, sign)
+        if sign > 0:
+            lo, hi = first.lo + second.lo, first.hi + second.hi
+        else:
+            lo, hi = first.lo - second.hi, first.hi - second.lo
+        if len(terms) < len(first.terms) + len(second.terms):
+            least, most = interval(terms)
+            lo, hi = max(lo, least), min(hi, most)
+        origin = ("add" if sign > 0 else "sub", x, y) if first.origin or second.origin else None
+        if first.plain and second.plain and lo != hi:
+            return Affine(self, terms, lo, hi, True, origin)
+        return self._result(terms, lo, hi, origin)
+
+    def multiply(self, x: Value, y: Value) -> Value:
+        if type(x) is not Affine:
+            x = self.exact(x)
+        if type(y) is not Affine:
+            y = self.exact(y)
+        if type(x) is int:
+            x, y = y, x
+        if type(x) is int:
+            return x * y
+        if type(y) is not int:
+            return self._product(x, y)
+        if y in (0, 1):
+            return x if y else 0
+        lo, hi = (x.lo * y, x.hi * y) if y > 0 else (x.hi * y, x.lo * y)
+        if (hi - lo).bit_length() > _MOST_BITS:
+            raise NotProvedError("result", "a product is never reduced", self.address)
+        terms = {variable: coefficient * y for variable, coefficient in x.terms.items()}
+        return Affine(self, terms, lo, hi, x.plain, ("mul", x, y))
+
+    def floor(self, x: Affine | int, bits: int) -> Value:
+        if isinstance(x, int):
+            return x >> bits
+        terms, _, _ = self._divide(x, 0, bits, _ROUNDED)
+        return self._result(terms, x.lo >> bits, x.hi >> bits, ("floor", x, bits))
+
+    def wrap(self, x: Affine | int, bits: int, signed: bool) -> Value:
+        """The low bits of x, as a signed or an unsigned number."""
+        offset = 1 << bits - 1 if signed else 0
+        if isinstance(x, int):
+            return (x + offset) % (1 << bits) - offset
+        origin = ("signed" if signed else "unsigned", x, bits)
+        if x.lo >= -offset and x.hi + offset < 1 << bits:
+            # The step changes nothing, but belongs to the sequence that z3 is asked about.
+            return Affine(self, x.terms, x.lo, x.hi, x.plain, origin) if x.origin else x
+        excess, lo, hi = self._divide(x, offset, bits, _WRAPPED[signed])
+        return self._result(combine(x.terms, excess, -1 << bits), lo - offset, hi - offset, origin)
+
+    def _result(self, terms: Terms, lo: int, hi: int, origin: tuple[str, Any, Any] | None) -> Value:
+        if lo == hi:
+            return lo
+        if len(terms) <= (ONE in terms):
+            return terms.get(ONE, 0)
+        value = Affine(self, terms, lo, hi, has_residue(terms), origin)
+        return value if value.plain else self.leaves.reduced(value)
+
+    def _divide(self, x: Affine, offset: int, bits: int, why: str) -> tuple[Terms, int, int]:
+        """floor((x + offset) / 2^bits), and the bounds of the remainder. Tightens x's bounds."""
+        terms = combine(x.terms, {ONE: offset}, 1) if offset else x.terms
+        zeros = _common_zeros(terms)
+        if zeros >= bits:
+            return {variable: c >> bits for variable, c in terms.items()}, 0, 0
+        if not x.plain and sum(v.residue is None for v in terms) > self._most_unknowns:
+            raise blame(terms, self.q)
+        expanded = expand(terms)
+        lo, hi = x.lo + offset, x.hi + offset
+        if not x.plain or (hi - lo).bit_length() <= bits + 4:
+            least, most = bounds(expanded)
+            lo, hi = max(lo, least), min(hi, most)
+            x.lo, x.hi = lo - offset, hi - offset
+        quotient: Terms = {}
+        if lo >> bits != hi >> bits:
+            quotient = take_nearest(expanded, bits, self.q)
+            if len(quotient) > (ONE in quotient):
+                lo, hi = bounds(expanded)
+            else:
+                lo, hi = (end - (quotient.get(ONE, 0) << bits) for end in (lo, hi))
+        # Now x + offset = quotient * 2^bits + rest, where `expanded`, lo and hi describe the rest.
+        if (whole := lo >> bits) == hi >> bits:
+            return combine(quotient, {ONE: whole}, 1), lo - (whole << bits), hi - (whole << bits)
+        key = (frozenset((v, w) for v, w in expanded.items() if w), bits)
+        variable = self._quotients.find(key)
+        if variable is None:
+            shown = (lo, hi) if why is _ROUNDED else (x.lo, x.hi)
+            loss = Loss(why, (*shown, bits), self.address, x.address)
+            variable = _quotient(expanded, lo, hi, bits, zeros, loss)
+            if variable.hi == variable.lo + 1:
+                variable.split = Split(combine(terms, quotient, -1 << bits), lo, hi, bits)
+            self._quotients.remember(key, variable)
+        return combine(quotient, {variable: 1}, 1), 0, (1 << bits) - (1 << zeros)
+
+    def _product(self, x: Affine, y: Affine) -> Value:
+        lo, hi = product_range(x.lo, x.hi, y.lo, y.hi)
+        if len(x.terms) * len(y.terms) > _MOST_PRODUCTS or (hi - lo).bit_length() > _MOST_BITS:
+            raise NotProvedError("result", "a product is never reduced", self.address)
+        terms = self._distribute(x.terms, y.terms)
+        return Affine(self, terms, lo, hi, x.plain and y.plain, ("mul", x, y))
+
+    def _distribute(self, x: Terms, y: Terms, skipped: tuple[Variable, ...] = ()) -> Terms:
+        terms: Terms = {}
+        for v, c in x.items():
+            for w, d in y.items():
+                if (v, w) != skipped:
+                    pair = self._pair(v, w)
+                    terms[pair] = terms.get(pair, 0) + c * d
+        return {pair: coefficient for pair, coefficient in terms.items() if coefficient}
+
+    def _pair(self, v: Variable, w: Variable) -> Variable:
+        """The variable for v * w. Its noise is the product of theirs."""
+        if v.serial > w.serial:
+            v, w = w, v
+        if v is ONE:
+            return w
+        if pair := self._products.find((v, w)):
+            return pair
+        expansion = None
+        if v.expansion is not None or w.expansion is not None:
+            # This also makes the pairs of older variables, which must stay older than the new one.
+            doubled = self._distribute(expand({v: 1}), expand({w: 1}), skipped=(v, w))
+            if _common_zeros(doubled) < SCALE:
+                raise blame({v: 1, w: 1}, self.q)
+            expansion = {older: weight >> SCALE for older, weight in doubled.items()}
+        known = v.residue is not None and w.residue is not None
+        pair = Variable(*product_range(v.lo, v.hi, w.lo, w.hi), {} if known else None)
+        lo, hi = product_range(v.noise_lo, v.noise_hi, w.noise_lo, w.noise_hi)
+        pair.noise_lo, pair.noise_hi = lo >> NOISE, -(-hi >> NOISE)
+        pair.expansion, pair.factors, pair.loss = expansion, (v, w), v.loss or w.loss
+        return self._products.remember((v, w), pair)
+
+
+def _common_zeros(terms: Terms) -> int:
+    """The low bits that are zero in every coefficient."""
+    union = 1 << 2 * SCALE
+    for coefficient in terms.values():
+        union |= coefficient
+    return (union & -union).bit_length() - 1
+
+
+def _quotient(expanded: Terms, lo: int, hi: int, bits: int, zeros: int, loss: Loss) -> Variable:
+    """floor(rest / 2^bits), where the rest is in [lo, hi] and a multiple of 2^zeros."""
+    variable = Variable(lo >> bits, hi >> bits, None, loss)
+    if _common_zeros(expanded) >= bits:  # otherwise its range is all that can be kept
+        variable.expansion = {older: weight >> bits for older, weight in expanded.items() if weight}
+        variable.noise_lo, variable.noise_hi = (1 << NOISE + zeros >> bits) - (1 << NOISE), 0
+    return variable

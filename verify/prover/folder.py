@@ -1,0 +1,89 @@
+"""Builds the files of a folder, as they stand, and proves each of its kernels."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nttgen.generator.errors import RequestError
+from nttgen.generator.manifest import Manifest, read_manifest
+from nttgen.generator.ring import Ring
+from nttgen.isa_models.cores import CORES, Core
+from nttgen.verify.chaining import chain_failures
+from nttgen.verify.image import Image
+from nttgen.verify.prover.kernel import Subject
+from nttgen.verify.prover.verdict import record_proof
+from nttgen.verify.report import Progress, Report, silent
+from nttgen.verify.toolchain import HOST, BuildError, Toolchain, find_toolchain
+
+
+def prove_folder(
+    folder: Path,
+    toolchain: str = "zig",
+    progress: Progress = silent,
+    queries: list[str] | None = None,
+) -> Report:
+    """Raises `RequestError` where there is nothing to prove; all else is in the report.
+
+    `queries` gains z3's lemmas, in SMT-LIB.
+    """
+    manifest = read_manifest(folder)
+    if manifest.target == HOST:
+        raise RequestError(
+            "portable C is tested, not proved: a proof is about assembled bytes; use "
+            "`nttgen verify`, or generate for a core"
+        )
+    if not (manifest.ring and manifest.kernels):
+        raise RequestError(f"{folder} has no arithmetic kernel to prove; use `nttgen verify`")
+    tools, report = find_toolchain(toolchain, manifest.target), Report()
+    core = CORES[manifest.target]
+    reserved = [_register(core, name) for name in manifest.platform.reserve]
+    progress("building")
+    try:
+        image = _build(folder, manifest, tools)
+    except BuildError as error:
+        report.record("build", "assembles", str(error))
+        return report
+    report.digest = image.digest
+    for name, entry in manifest.kernels.items():
+        progress(f"proving {name}")
+        symbol = image.symbols.get(entry.contract.symbol)
+        if symbol and symbol.is_global:
+            subject = Subject(image, core, manifest.ring, entry.contract, reserved=reserved)
+            record_proof(name, subject, report, [] if queries is None else queries)
+        else:
+            report.record(name, "symbol", f"the sources define no global {entry.contract.symbol}")
+    _record_chain(manifest, manifest.ring, report)
+    return report
+
+
+def _register(core: Core, name: str) -> int:
+    number = core.isa.register_number(name)
+    if number is None:
+        raise RequestError(f"the manifest reserves {name!r}, which is no register of {core.name}")
+    return number
+
+
+def _build(folder: Path, manifest: Manifest, tools: Toolchain) -> Image:
+    # A scheme's C needs the platform's randombytes, and holds none of its kernels.
+    names = [name for name in manifest.sources if not (manifest.scheme and name.endswith(".c"))]
+    for name in names:
+        if not (folder / name).is_file():
+            raise BuildError(f"{folder / name} is missing")
+    with TemporaryDirectory(prefix="nttgen-") as scratch:
+        sources = [folder / name for name in names]
+        return Image(tools.build(sources, Path(scratch) / "kernels.elf", [folder]))
+
+
+def _record_chain(manifest: Manifest, ring: Ring, report: Report) -> None:
+    contracts = {name: entry.contract for name, entry in manifest.kernels.items()}
+    if manifest.scheme:
+        from nttgen.verify.schemes.callers import check_callers
+
+        report.extend(check_callers(manifest))
+    elif len(contracts) > 1:
+        report.record("chain", "contracts", next(chain_failures(contracts), None))
+        if contracts.keys() >= {"ntt", "basemul", "invntt"}:
+            ntt, basemul, invntt = (contracts[name] for name in ("ntt", "basemul", "invntt"))
+            if (factor := ntt.factor**2 * basemul.factor * invntt.factor % ring.q) != 1:
+                report.notes.append(f"invntt(basemul(ntt(a), ntt(b))) is {factor} * a * b")

@@ -1,0 +1,174 @@
+"""Proves one function of an image against one contract."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from nttgen.generator.contract import ALIGNMENT, Contract, Range
+from nttgen.generator.ring import Ring
+from nttgen.isa_models.algebra import Value
+from nttgen.isa_models.cores import Core
+from nttgen.verify.image import Image
+from nttgen.verify.prover.algebra import AffineAlgebra
+from nttgen.verify.prover.domain import Domain
+from nttgen.verify.prover.executor import Executor
+from nttgen.verify.prover.failure import NotProvedError
+from nttgen.verify.prover.leaves import blame, obstacles, tightest
+from nttgen.verify.prover.memory import Region
+from nttgen.verify.prover.residues import Input, bit_reversal_sources, first_mismatch
+from nttgen.verify.prover.sequence import Decider, Lemma
+from nttgen.verify.prover.values import Affine
+from nttgen.verify.prover.variables import ONE, Variable
+
+PROPERTIES = ("result", "range", "memory", "abi", "termination", "constant time", "instructions")
+
+_INSTRUCTIONS_PER_COEFFICIENT = 4000  # far beyond the slowest kernel
+_UNKNOWNS_IN_A_TRANSFORM, _UNKNOWNS_IN_A_PRODUCT = 48, 1024
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A function, and what is claimed of it."""
+
+    image: Image
+    core: Core
+    ring: Ring
+    contract: Contract
+    # Each argument: a parameter of the operation, by name, or a constant. Default: the parameters.
+    arguments: Sequence[str | int] = ()
+    reserved: Sequence[int] = ()  # registers that it must never write
+    aliasing: bool = True  # r may be a
+
+    @property
+    def unsigned(self) -> bool:
+        """Whether the contract is of unsigned coefficients, as some hand-written kernels have."""
+        most = max(self.contract.input_range.hi, self.contract.output_range.hi)
+        return most > Range.signed(8 * self.ring.coefficient_bytes).hi
+
+
+@dataclass
+class Proof:
+    failure: NotProvedError | None = None
+    explanation: str = ""  # of the failure, with the source line and the instruction
+    output_range: Range | None = None  # the tightest that was found
+    instructions: int = 0
+    stack_bytes: int = 0
+    lemmas: list[Lemma] = field(default_factory=list)  # the reduction sequences, for z3 to confirm
+    decided: int = 0  # values for which z3 gave what the forms could not
+
+
+def prove_kernel(subject: Subject, decider: Decider | None = None, lemmas: bool = False) -> Proof:
+    """With `lemmas`, the proof also lists its reduction sequences."""
+    run = _Run(subject)
+    leaves = run.domain.leaves
+    leaves.decider, leaves.lemmas = decider, {} if lemmas else None
+    proof = Proof()
+    try:
+        proof.output_range = run.prove()
+    except NotProvedError as error:
+        proof.failure, proof.explanation = error.with_traceback(None), run.explain(error)
+    proof.instructions, proof.stack_bytes = run.executor.executed, run.executor.memory.deepest
+    proof.lemmas, proof.decided = list((leaves.lemmas or {}).values()), leaves.decided
+    return proof
+
+
+class _Run:
+    def __init__(self, subject: Subject) -> None:
+        self._subject, self._ring, self._contract = subject, subject.ring, subject.contract
+        multiplies = subject.contract.operation.startswith("basemul")
+        self.domain = Domain(
+            subject.ring.q, _UNKNOWNS_IN_A_PRODUCT if multiplies else _UNKNOWNS_IN_A_TRANSFORM
+        )
+        self._algebra = AffineAlgebra(self.domain)
+        self.executor = Executor(self._algebra, subject.core, subject.image, subject.reserved)
+        self._size = subject.ring.coefficient_bytes
+        self._inputs: dict[Variable, Input] = {}
+        self._buffers = {name: self._buffer(name) for name in subject.contract.parameters}
+        self._written = subject.contract.parameters[0]
+
+    def prove(self) -> Range:
+        subject, contract, memory = self._subject, self._contract, self.executor.memory
+        if subject.aliasing and self._written == "r":
+            self._buffers["a"].shadow = self._buffers["r"]
+        arguments = [
+            self._buffers[argument].pointer if isinstance(argument, str) else argument
+            for argument in subject.arguments or contract.parameters
+        ]
+        entry = subject.image.symbols[contract.symbol].address
+        self.executor.call(entry, arguments, _INSTRUCTIONS_PER_COEFFICIENT * self._ring.n)
+        if memory.aliasing_hazard:
+            message = "reads a[i] after writing r[i], which goes wrong where r is a"
+            raise NotProvedError("result", message, memory.aliasing_hazard)
+        values = [self._output(place) for place in range(self._ring.n)]
+        if contract.operation == "bitrev":
+            self._check_permutation(values)
+        outputs = [self._leaf(value, place) for place, value in enumerate(values)]
+        if contract.operation != "bitrev" and (
+            mismatch := first_mismatch(self._ring, contract, self._inputs, outputs)
+        ):
+            error = self._about(mismatch.output, "result", f"is off: {mismatch.message}")
+            error.suspect = mismatch.suspect
+            raise error
+        for place, leaf in enumerate(outputs):
+            if not contract.output_range.holds(known := Range(leaf.lo, leaf.hi)):
+                message = f"is only known to lie in {known}, not in {contract.output_range}"
+                raise self._about(place, "range", message)
+        return Range(min(leaf.lo for leaf in outputs), max(leaf.hi for leaf in outputs))
+
+    def explain(self, error: NotProvedError) -> str:
+        def locate(address: int) -> str:
+            text = self.executor.text(address)
+            return self._subject.image.locate(address) + (f" `{text}`" if text else "")
+
+        message = f"{locate(error.address)}: {error}" if error.address else str(error)
+        if error.computed_at and error.computed_at != error.address:
+            message += f"; the value comes from {locate(error.computed_at)}"
+        return message
+
+    def _buffer(self, name: str) -> Region:
+        contract, memory, size = self._contract, self.executor.memory, self._size
+        region = memory.region(name, size * self._ring.n, name == contract.parameters[0], ALIGNMENT)
+        if name == "r" and contract.operation != "basemul_acc":
+            return region
+        lo, hi = contract.output_range if name == "r" else contract.input_range
+        for place in range(self._ring.n):
+            variable = Variable(lo, hi, {})
+            self._inputs[variable] = name, place
+            memory.write(region, size * place, size, self.domain.variable(variable))
+        return region
+
+    def _last_store(self, place: int) -> int | None:
+        return self._buffers[self._written].stores.get(self._size * place)
+
+    def _about(self, place: int, check: str, message: str) -> NotProvedError:
+        return NotProvedError(check, f"{self._written}[{place}] {message}", self._last_store(place))
+
+    def _output(self, place: int) -> Value:
+        self.domain.address = self._last_store(place) or 0
+        word = self.executor.memory.read(
+            self._buffers[self._written], self._size * place, self._size
+        )
+        take = self._algebra.unsigned if self._subject.unsigned else self._algebra.signed
+        return take(word, 8 * self._size)
+
+    def _leaf(self, value: Value, place: int) -> Variable:
+        """A new leaf for an output."""
+        q, leaves, wanted = self._ring.q, self.domain.leaves, self._contract.output_range
+        if not isinstance(value, Affine):
+            return Variable(value, value, {ONE: value % q})
+        self.domain.address = self._last_store(place) or 0
+        if obstacles(value.terms, q) or not wanted.holds(tightest(value)):
+            value = leaves.decide(value, wanted) or value
+        if obstacles(value.terms, q):
+            raise blame(value.terms, q)
+        return next(iter(leaves.named(value).terms))
+
+    def _check_permutation(self, values: list[Value]) -> None:
+        """bitrev must move each coefficient unchanged, which is more than a congruence."""
+        variables = {place: variable for variable, (_, place) in self._inputs.items()}
+        for place, source in bit_reversal_sources(self._ring, self._contract).items():
+            value = values[place]
+            moved = isinstance(value, Affine) and value.terms == {variables[source]: 1}
+            if not moved or self._contract.factor % self._ring.q != 1:
+                raise self._about(place, "result", f"is not what a[{source}] was")

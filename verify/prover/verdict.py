@@ -1,0 +1,62 @@
+"""One kernel's whole proof, by forms and by z3, as entries of a report."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from nttgen.generator.contract import Range
+from nttgen.verify.prover.kernel import PROPERTIES, Proof, Subject, prove_kernel
+from nttgen.verify.prover.sequence import Claim, Sequence
+from nttgen.verify.report import Report
+
+
+def record_proof(name: str, subject: Subject, report: Report, queries: list[str]) -> Proof:
+    """Prove the subject into the report. `queries` gains z3's lemmas, in SMT-LIB."""
+    from nttgen.verify.lemmas.sequences import prove_lemmas
+
+    with collector_paused():
+        proof = prove_kernel(subject, decide, lemmas=True)
+    if proof.failure:
+        from nttgen.verify.prover.witness import find_witness
+
+        witness = find_witness(subject, proof.failure.suspect)
+        verdict = f"wrong: {witness}\n" if witness else "not proved: "
+        report.record(name, proof.failure.check, verdict + proof.explanation)
+        return proof
+    for check in PROPERTIES:
+        report.record(name, check, None)
+    lemmas = prove_lemmas(proof.lemmas, subject.ring.q)
+    queries += lemmas.queries
+    refused = (f"{subject.image.locate(lemma.address)}: {why}" for lemma, why in lemmas.failures)
+    report.record(name, "reductions (z3)", next(refused, None))
+    assert proof.output_range
+    report.figures[name] = {
+        "instructions": proof.instructions,
+        "stack_bytes": proof.stack_bytes,
+        "least_output": proof.output_range.lo,
+        "greatest_output": proof.output_range.hi,
+        "reduction_sequences": lemmas.proved,
+        "decided_by_z3": proof.decided,
+    }
+    return proof
+
+
+def decide(sequence: Sequence, q: int, within: Range | None) -> Claim | None:
+    from nttgen.verify.lemmas import sequences
+
+    return sequences.decide(sequence, q, within)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A proof makes millions of small objects and next to no cycles; scanning them doubles its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+            gc.collect()

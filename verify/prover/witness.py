@@ -1,0 +1,61 @@
+"""Looks for an input on which a kernel that was not proved goes wrong in the emulator."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from nttgen.generator.manifest import PlatformEntry
+from nttgen.verify.checks.conduct import conduct
+from nttgen.verify.checks.inputs import Cases, cases_for
+from nttgen.verify.checks.results import out_of_range, wrong_result
+from nttgen.verify.checks.runners import EmulatedRunner
+from nttgen.verify.emulator import Fault, Machine, Run
+from nttgen.verify.prover.kernel import Subject
+from nttgen.verify.prover.memory import STACK_BYTES
+
+
+class _Caller(Machine):
+    """Passes the subject's own list of arguments in place of the operation's parameters."""
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject.image, subject.core.name)
+        self._subject = subject
+
+    def call(self, symbol: str, *arguments: int, **options: Any) -> Run:  # type: ignore[override]
+        pointers = dict(zip(self._subject.contract.parameters, arguments, strict=True))
+        given = self._subject.arguments or tuple(pointers)
+        words = [pointers[each] if isinstance(each, str) else each for each in given]
+        return super().call(symbol, *words, **options)
+
+
+def find_witness(subject: Subject, suspect: int | None) -> str | None:
+    """What the emulator shows. `suspect` is the index of an input worth trying alone."""
+    ring, contract = subject.ring, subject.contract
+    runner = EmulatedRunner(_Caller(subject), ring)
+    batches = cases_for(ring, contract)[: None if subject.aliasing else 1]
+    if suspect is not None:
+        lo, hi = contract.input_range
+        quiet = min(max(0, lo), hi)
+        impulse = np.where(np.arange(ring.n) == suspect, quiet + 1 if quiet < hi else lo, quiet)
+        batches.insert(0, Cases([f"impulse at {suspect}"], {"a": impulse[None]}))
+    platform = PlatformEntry(reserve=tuple(subject.core.isa.registers[r] for r in subject.reserved))
+    for cases in batches:
+        try:
+            outputs, runs = runner(contract, cases)
+        except Fault as fault:
+            return f"in the emulator, {fault}"
+        if subject.unsigned:
+            outputs %= 1 << 8 * ring.coefficient_bytes
+        findings = (
+            wrong_result(ring, contract, cases, outputs),
+            out_of_range(contract, cases, outputs),
+            *(
+                failure and f"in the emulator, {failure}"
+                for _, failure in conduct(runs, platform, STACK_BYTES)
+            ),
+        )
+        if found := next(filter(None, findings), None):
+            return found
+    return None
