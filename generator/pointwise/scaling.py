@@ -22,6 +22,7 @@ from nttgen.generator.pointwise.steps import (
     Value,
     centred,
     is_one,
+    require,
     steps_for,
 )
 from nttgen.generator.request import Request
@@ -52,6 +53,10 @@ class _Tally(Body):
     def __init__(self, cycles: Callable[[str], int]) -> None:
         super().__init__(())
         self.cycles, self.total = cycles, 0.0
+
+    def op(self, form: str, *sources: Reg | int) -> Reg:
+        self.total += self.cycles(form)
+        return self._REG
 
     def op_many(self, form: str, results: int, *sources: Reg | int) -> tuple[Reg, ...]:
         self.total += self.cycles(form)
@@ -85,7 +90,7 @@ class Planner:
         self._family = "plantard" if request.reduction == "fraction" else request.reduction
         self._tally = _Tally(self.cycles)
         self._words = words(self._tally)
-        self._routes: dict[tuple[Range, int | None, Range, bool], Priced | None] = {}
+        self._routes: dict[tuple[int | None, Range, bool], dict[Range, Priced | None]] = {}
 
     def is_wanted(self, family: str) -> bool:
         """Whether the request allows this kind of reduction, where it has the choice."""
@@ -105,34 +110,53 @@ class Planner:
         return self._find(x, w, limit, half_stored)[1]
 
     def _find(self, x: Range, w: Known, limit: Range, half_stored: bool) -> Priced:
-        key = (x, w if isinstance(w, int) else None, limit, half_stored)
-        if key not in self._routes:
+        known = self._routes.setdefault((w if isinstance(w, int) else None, limit, half_stored), {})
+        if x not in known:
             context = Context(self._words, self.q, limit, half_stored)
-            wanted = tuple(step for step in self.steps if self.is_wanted(step.family))
             w = w if isinstance(w, int) else _VARYING
-            found = self._search(context, wanted, x, w)
-            if found is None and wanted != self.steps:
-                found = self._search(context, self.steps, x, w)
-            self._routes[key] = found
-        if (found := self._routes[key]) is None:
+            wanted = tuple(step for step in self.steps if self.is_wanted(step.family))
+            known[x] = (
+                self._borrow(context, x, w, known)
+                or self._search(context, wanted, x, w)
+                or (self._search(context, self.steps, x, w) if wanted != self.steps else None)
+            )
+        if (found := known[x]) is None:
             raise InfeasibleError(f"no reduction modulo {self.q} takes {x} into {limit}")
         return found
+
+    def _borrow(
+        self, c: Context, x: Range, w: Known, known: dict[Range, Priced | None]
+    ) -> Priced | None:
+        """The route of a range of about this size, if it serves: a block's rows differ little."""
+        if is_one(w) and c.limit.holds(x):
+            return 0, ()
+        near = (
+            found
+            for other, found in known.items()
+            if found and 3 * other.size < 5 * x.size < 8 * other.size
+        )
+        for cost, route in dict.fromkeys(near):
+            with suppress(InfeasibleError):
+                if c.limit.holds(follow(c, route, Value(Reg(), x), w).range):
+                    return cost, route
+        return None
 
     def _search(self, c: Context, steps: tuple[Step, ...], start: Range, w: Known) -> Priced | None:
         """Dijkstra's search over the range reached and the multiplier left."""
         order = count()
         queue: list[tuple[float, int, int, Range, Known, Route]] = [(0, 0, 0, start, w, ())]
-        seen: dict[int | None, list[Range]] = {}
+        smallest = dict.fromkeys((False, True), 1 << 32)
         while queue:
             cost, _, _, x, w, route = heappop(queue)
             if is_one(w) and c.limit.holds(x):
                 return cost, route
-            # Any multiplier but 1 costs about as much to apply as any other.
-            earlier = seen.setdefault(1 if is_one(w) else None, [])
-            if len(route) == MAX_STEPS or any(x.holds(other) for other in earlier):
-                continue
-            earlier.append(x)
-            for step in steps:
+            # Reduce further only what is smaller than all that cost less. Any multiplier but 1
+            # costs about as much to apply as any other.
+            promising = x.size < smallest[is_one(w)]
+            smallest[is_one(w)] = min(smallest[is_one(w)], x.size)
+            for step in steps if len(route) < MAX_STEPS else ():
+                if step.family and not promising:
+                    continue
                 plain = isinstance(w, int) and w == step.native
                 for whole in (True,) if plain or not step.family else (True, False):
                     self._tally.total = cost
@@ -145,6 +169,15 @@ class Planner:
                         longer = (*route, _Move(step, whole))
                         heappush(queue, (self._tally.total, y.size, next(order), y, left, longer))
         return None
+
+
+def follow(context: Context, route: Route, x: Value, w: Known) -> Value:
+    inner = replace(context, half_stored=False)
+    for number, (step, whole) in enumerate(route, 1):
+        x = step.apply(context if number == len(route) else inner, x, w if whole else step.native)
+        w = 1 if whole else remaining(w, step, context.q)
+        require(WORD.holds(x.range))
+    return x
 
 
 def remaining(w: Known, step: Step, q: int) -> Known:
@@ -169,14 +202,10 @@ class Scaler:
         """A value within the limit that is congruent to w * x."""
         w = centred(w, self.q)
         route = self.planner.route(x.range, w, limit, half_stored)
-        context = replace(self.context, limit=limit)
-        for number, (step, whole) in enumerate(route, 1):
-            last = replace(context, half_stored=half_stored and number == len(route))
-            with self.words.reducing():
-                x = step.apply(last, x, w if whole else step.native)
-            w = 1 if whole else remaining(w, step, self.q)
-            self.uses(step.family)
-        return x
+        for move in route:
+            self.uses(move.step.family)
+        with self.words.reducing():
+            return follow(Context(self.words, self.q, limit, half_stored), route, x, w)
 
     def shrink(self, x: Value, size: int, w: Known = 1) -> Value:
         """Like `scale`, to at most `size`, or to little more than q / 2 if that is larger."""

@@ -95,6 +95,7 @@ def offset(c: Context, x: Value, w: Known, below: int = 0) -> Value:
     """Add the multiple of q that lifts x just into the limit, or `below` times q under it."""
     amount = -((x.range.lo - c.limit.lo) // c.q + below) * c.q
     require(is_one(w) and amount != 0 and x.range.hi - x.range.lo < 2 * c.q)
+    require(not below or c.limit.lo > -(c.q // 2))
     return Value(c.words.add_number(x.reg, amount), x.range.shifted(amount))
 
 
@@ -123,6 +124,20 @@ def barrett_high(c: Context, x: Value, w: Known, centre: bool) -> Value:
     require(is_one(w) and WORD.holds(moved))
     quotient = c.words.high(c.words.add_number(x.reg, -c.window), reg)
     return _remainder(c, x, w, quotient, moved.times(error).shifted(c.window << 32), 32)
+
+
+def barrett_halves(c: Context, x: Value, w: Known) -> Value:
+    """Like `barrett_high`, from three products of halves: the fourth hardly matters."""
+    words, (estimate, error) = c.words, c.fraction(w, 32)
+    bottom = centred(estimate, 1 << 16)
+    upper = c.known((estimate - bottom) >> 16, "w * 2^16 / q")
+    high, low = words.halves(x.reg)
+    crossed = words.multiply(high, c.known(bottom, "low half of w * 2^32 / q"))
+    quotient = words.add_shifted(words.multiply(high, upper), crossed, 16)
+    quotient = words.add_shifted(quotient, words.multiply(low, upper), 16)
+    dropped = Range.unsigned(16).times(Range(bottom, bottom) if isinstance(w, int) else HALFWORD)
+    lost = dropped.plus(Range(0, 1 << 32)).times(Range(c.q, c.q))
+    return _remainder(c, x, w, quotient, x.range.times(error).plus(lost), 32)
 
 
 def barrett_short(c: Context, x: Value, w: Known, centre: bool, drop: bool = False) -> Value:
@@ -278,15 +293,19 @@ def steps_for(request: Request, words: type[Words]) -> Iterator[Step]:
         estimate = request.barrett_multiplier or (1 << shift) // q
         yield Step("barrett", 1, partial(barrett_given, shift=shift, estimate=estimate))
     family = "barrett" if shift is None else "other"
+    if not words.has_high_product:
+        yield Step(family, 1, barrett_halves)
+    # Large moduli can need the exact high product even where it takes many instructions.
+    with_high = words.has_high_product or q > 1 << 15
     for centre in (True, False):
-        if words.has_high_product:
+        if with_high:
             yield Step(family, 1, partial(barrett_high, centre=centre))
         yield Step(family, 1, partial(barrett_shift_only, centre=centre))
         yield Step(family, 1, partial(barrett_short, centre=centre))
         yield Step(family, 1, partial(barrett_short, centre=centre, drop=True))
     for signed in (True, False):
         yield Step("plantard", halved(32), partial(plantard, signed=signed))
-    usual = (16, 32) if words.has_high_product else (16,)
+    usual = (16, 32) if with_high else (16,)
     for bits in (request.montgomery_bits,) if request.montgomery_bits else usual:
         if bits <= 32:
             yield Step("montgomery", halved(bits), partial(montgomery, bits=bits))

@@ -294,6 +294,7 @@ def sums_for(task: Task) -> Iterator[Callable[[Scaler], Sums]]:
     if q > 1 << 15 and words.has_high_product:
         yield ReducedSums
     if q > 1 << 15 and not words.has_high_product:
-        for limb in sorted({min(two_adicity(q), 15), 13, 14, 15}):
-            if 2 * q >> limb < 1 << 17:
-                yield partial(LimbSums, limb=limb)
+        # With q = 1 modulo 2^limb a Montgomery step is shortest; narrow limbs can sum more terms.
+        limbs = {min(two_adicity(q), 15), 13 if task.request.ring.degree > 2 else 15}
+        for limb in sorted(limb for limb in limbs if limb > 8 and q >> limb < 1 << 14) or [15]:
+            yield partial(LimbSums, limb=limb)

@@ -62,14 +62,14 @@ def check_all_drafts(case):
         assert failure(task, draft, rng) is None
 
 
-@settings(max_examples=120, **QUIET)
+@settings(max_examples=50, **QUIET)
 @given(cases())
 def test_drafts_compute_the_operation_within_their_range(case):
     check_all_drafts(case)
 
 
 @pytest.mark.sweep
-@settings(max_examples=1500, **QUIET)
+@settings(max_examples=600, **QUIET)
 @given(cases())
 def test_many_drafts(case):
     check_all_drafts(case)

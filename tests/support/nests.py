@@ -1,41 +1,78 @@
 """Runs a loop nest on numbers, by the meanings in the ISA model, without any back end."""
 
-from itertools import product
+from itertools import count, product
 
-from nttgen.generator.backend.code import Constant, Load, Operation
+from nttgen.generator.backend.code import Argument, Constant, Load, Operation, Pointer
 from nttgen.isa_models.algebra import INTEGERS
 from nttgen.isa_models.cores import CORES
 
+ADDRESS_SPACE = 1 << 20  # buffer k is taken to start at (k + 1) times this
 
-def run_nest(nest, target, buffers):
-    """`buffers` has a little-endian bytearray for each pointer argument."""
-    core, implicit = CORES[target], {}
-    for counters in product(*map(range, nest.body.counts)):
-        values = {}
 
-        def read(source, counters=counters, values=values):
-            if isinstance(source, Constant):
-                shape = source.values.shape
-                return int(
-                    source.values[tuple(i % n for i, n in zip(counters, shape, strict=True))]
-                )
-            return source if isinstance(source, int) else values[source]
+def run_nest(nest, target, buffers, numbers=None, byteorder="little"):
+    """Return the nest's result, if it has one.
 
-        for statement in nest.body.statements:
+    `buffers` has a bytearray for each pointer argument, and `numbers` the other arguments.
+    """
+    return _Run(nest, CORES[target], buffers, numbers or {}, byteorder).run()
+
+
+class _Run:
+    def __init__(self, nest, core, buffers, numbers, byteorder):
+        self.nest, self.core, self.buffers = nest, core, buffers
+        self.numbers, self.byteorder = numbers, byteorder
+        self.values, self.implicit, self.counters = {}, {}, ()
+
+    def run(self):
+        nest, body = self.nest, self.nest.body
+        counts = list(body.counts)
+        if nest.repeat:
+            counts[0] = self.read(nest.repeat)
+        for outer in product(*map(range, counts[:-1])):
+            self.section(body.opening, (*outer, 0))
+            self.values |= {carried: self.read(carried.initial) for carried in body.carried}
+            for index in count() if nest.until else range(counts[-1] if counts else 1):
+                self.section(body.statements, (*outer, index))
+                done = nest.until and self.read(nest.until[0]) == self.read(nest.until[1])
+                self.values |= {carried: self.read(carried.following) for carried in body.carried}
+                if done:
+                    break
+            self.section(body.closing, (*outer, 0))
+        return nest.result and self.read(nest.result)
+
+    def read(self, source):
+        if isinstance(source, Constant):
+            places = zip(self.counters, source.values.shape, strict=False)
+            return int(source.values[tuple(i % n for i, n in places)])
+        if isinstance(source, Argument):
+            return self.numbers.get(source.number, (source.number + 1) * ADDRESS_SPACE)
+        return source if isinstance(source, int) else self.values[source]
+
+    def section(self, statements, counters):
+        self.counters = counters
+        for statement in statements:
             if isinstance(statement, Operation):
-                results = _execute(core, statement, list(map(read, statement.sources)), implicit)
-                values.update(zip(statement.results, results, strict=True))
+                sources = list(map(self.read, statement.sources))
+                results = _execute(self.core, statement, sources, self.implicit)
+                self.values.update(zip(statement.results, results, strict=True))
                 continue
-            steps = zip(counters, nest.steps[statement.pointer], strict=True)
-            start = statement.offset + sum(i * step for i, step in steps)
-            buffer, span = buffers[statement.pointer.argument], slice(start, start + statement.size)
-            assert start % statement.size == 0 and span.stop <= len(buffer)
+            buffer, start = self.locate(statement.pointer, statement.offset)
+            span = slice(start, start + statement.size)
+            assert start >= 0 and start % statement.size == 0 and span.stop <= len(buffer)
             if isinstance(statement, Load):
                 signed = statement.signed is not False
-                values[statement.result] = int.from_bytes(buffer[span], "little", signed=signed)
+                loaded = int.from_bytes(buffer[span], self.byteorder, signed=signed)
+                self.values[statement.result] = loaded
             else:
-                stored = read(statement.value) % (1 << 8 * statement.size)
-                buffer[span] = stored.to_bytes(statement.size, "little")
+                stored = self.read(statement.value) % (1 << 8 * statement.size)
+                buffer[span] = stored.to_bytes(statement.size, self.byteorder)
+
+    def locate(self, pointer, offset):
+        if isinstance(pointer, Pointer):
+            steps = zip(self.counters, self.nest.steps.get(pointer, ()), strict=False)
+            return self.buffers[pointer.argument], offset + sum(i * step for i, step in steps)
+        argument, start = divmod(self.read(pointer) + offset, ADDRESS_SPACE)
+        return self.buffers[argument - 1], start
 
 
 def _execute(core, operation, sources, implicit):
