@@ -1,0 +1,114 @@
+"""Joins compiled nests into a function: its frame, its arguments from pass to pass, and its price."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from nttgen.generator.backend.code import CATEGORIES
+from nttgen.generator.backend.instruction import FIRST_FPU, SLOTS, Memory, Register, Value
+from nttgen.generator.backend.interface import Cost, Function
+from nttgen.generator.backend.listing import (
+    Item,
+    Pricer,
+    code_size,
+    instructions,
+    written_registers,
+)
+from nttgen.generator.backend.machine import Code, Machine
+from nttgen.generator.backend.table import Table, TableLayout
+
+LONGEST_REWIND = 2  # instructions; beyond that an argument comes back from the stack
+
+
+@dataclass(frozen=True)
+class Pass:
+    """An allocated nest. It finds its arguments where the function did."""
+
+    comment: str
+    items: Sequence[Item]
+    table: TableLayout | None
+    shares_table: bool
+    arguments: list[int]  # those that it reads
+    moved: Mapping[int, int | None]  # what it adds to argument registers; None: they are lost
+    written: set[Value]
+    slot_bytes: int
+    scratch_bytes: int
+    has_result: bool
+
+
+@dataclass(frozen=True)
+class Part:
+    comment: str
+    items: Sequence[Item]
+    table: Table | None
+
+
+@dataclass(frozen=True)
+class LinkedFunction(Function):
+    prologue: Sequence[Item]
+    passes: Sequence[Part]
+    epilogue: Sequence[Item]
+    padding: int  # bytes behind the last instruction, which complete its word
+
+
+def general_count(registers: set[Value]) -> int:
+    return sum(isinstance(r, Register) and 0 <= r.number < FIRST_FPU for r in registers)
+
+
+def link(
+    machine: Machine, symbol: str, passes: Sequence[Pass], scratch_base: int
+) -> tuple[LinkedFunction, int]:
+    """The function, and the bytes of stack that it needs below its scratch memory."""
+    slot_bytes = max((part.slot_bytes for part in passes), default=0)
+    slots: dict[int, int] = {}  # of the arguments that must be kept on the stack
+    moved: dict[int, int | None] = {}
+    parts: list[Part] = []
+    for part in passes:
+        restore: Code = []
+        for number in part.arguments:
+            distance, argument = moved.pop(number, 0), machine.arguments[number]
+            rewind = None if distance is None else machine.advance(argument, argument, -distance)
+            if rewind is None or len(rewind) > LONGEST_REWIND:
+                offset = slots.setdefault(number, slot_bytes + machine.word * len(slots))
+                rewind = _slot(machine, argument, offset, stores=False)
+            restore += rewind
+        moved |= {n: d if n in part.arguments else None for n, d in part.moved.items()}
+        table = part.table.build(part.shares_table) if part.table else None
+        parts.append(Part(part.comment, [*machine.align(restore), *part.items], table))
+
+    slot_bytes += machine.word * len(slots)
+    scratch = max((part.scratch_bytes for part in passes), default=0)
+    written = set().union(*(part.written for part in passes))
+    frame = machine.frame(
+        written,
+        {machine.arguments[number] for part in passes for number in part.arguments},
+        any(part.has_result for part in passes),
+        max(slot_bytes, scratch_base + scratch),
+    )
+    keep = [i for n, at in slots.items() for i in _slot(machine, machine.arguments[n], at, True)]
+    prologue = machine.align([*frame.prologue, *keep])
+    items = [*prologue, *(item for part in parts for item in part.items), *frame.epilogue]
+    for instruction in instructions(items):
+        if not machine.encodes(instruction):
+            text = machine.isa.render(instruction.form, instruction.values())
+            raise ValueError(f"{symbol}: `{text}` has no encoding")
+
+    price = Pricer(machine.timing, machine.stack_pointer).price(items, returns=True)
+    size = code_size(items)
+    tables = [part.table for part in parts if part.table]
+    stored = [*{t for t in tables if t.shared}, *(t for t in tables if not t.shared)]
+    cost = Cost(
+        {category: price.cycles[category] for category in CATEGORIES},
+        price.instructions,
+        size + -size % 4,
+        sum(table.size for table in stored),
+        frame.stack_bytes,
+        general_count(written_registers(items) & set(machine.writable)),
+    )
+    return LinkedFunction(symbol, cost, prologue, parts, frame.epilogue, -size % 4), slot_bytes
+
+
+def _slot(machine: Machine, value: Value, offset: int, stores: bool) -> Code:
+    memory = Memory(SLOTS, offset, machine.word, stores)
+    return machine.access(value, machine.stack_pointer, offset, memory, True, "loops")

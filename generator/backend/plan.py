@@ -1,0 +1,191 @@
+"""One way to compile a nest: its residents chosen, its blocks fitted, scheduled and allocated."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nttgen.generator.backend.addressing import Block
+from nttgen.generator.backend.colour import colour
+from nttgen.generator.backend.homes import Costs, Homes
+from nttgen.generator.backend.instruction import ADDRESS, Instruction, Known, Register, Value
+from nttgen.generator.backend.listing import Item
+from nttgen.generator.backend.machine import Code
+from nttgen.generator.backend.schedule import Scheduler
+from nttgen.generator.backend.spill import CrowdedError, Fitted, fit
+from nttgen.generator.backend.usage import flags_read
+from nttgen.generator.errors import InfeasibleError
+
+SPARE_FOR_INTERLEAVING = 3  # registers
+
+
+class Plan:
+    """Raises `CrowdedError` if the blocks do not fit beside these residents."""
+
+    def __init__(self, costs: Costs, resident: Sequence[Value], latency: int = 0) -> None:
+        self.costs, self.machine = costs, costs.machine
+        self.lowered = costs.usage.lowered
+        self.incoming = {v: self.machine.arguments[n] for n, v in self.lowered.incoming.items()}
+        shortfall = costs.usage.peak(set(resident)) + len(resident) - len(self.machine.pool)
+        parks = len(self.machine.parks)
+        if len(resident) >= len(self.machine.pool) or (
+            shortfall > parks and not costs.layout.spill
+        ):
+            raise CrowdedError
+        # Data comes first for the parks. A copy for a tied operand, or an outer block, may need more.
+        for data_parks in dict.fromkeys(
+            min(max(shortfall, 0) + more, parks) for more in (0, 1, 3, parks)
+        ):
+            self.homes = Homes(costs, resident, data_parks)
+            try:
+                self.blocks = self._fit()
+                break
+            except CrowdedError:
+                if data_parks == parks:
+                    raise
+        self.estimate = 0.0
+        for fitted in self.blocks:
+            self._schedule(fitted, latency)
+        self.slot_bytes = max(fitted.slot_bytes for fitted in self.blocks)
+
+    def _fit(self) -> list[Fitted]:
+        lowered, homes, usage = self.lowered, self.homes, self.costs.usage
+        depth = len(lowered.counts)
+        blocks: list[Block] = []
+        for level in range(max(depth, 1)):
+            blocks += [homes.setup(level), *lowered.openings[level : level + 1]]
+        self.body_index = len(blocks)
+        blocks += [lowered.body, *reversed(lowered.closings)]
+
+        first: dict[Value, int] = {}
+        last: dict[Value, float] = {}
+        for index, block in enumerate(blocks):
+            reads = usage.reads.get(id(block), set())
+            if not reads.isdisjoint(homes.in_table):
+                last[homes.pointer] = index
+            last.update(dict.fromkeys(reads, index))
+            first.update({v: index for v in usage.writes.get(id(block), ()) if v not in first})
+            if block.test and (step := homes.table_step(block.depth)):
+                blocks[index] = replace(block, code=block.code + step)
+                last[homes.pointer] = index
+        for level in range(max(depth, 1)):
+            for instruction in blocks[2 * level].code:
+                if homes.pointer in instruction.reads:
+                    last[homes.pointer] = max(last.get(homes.pointer, 0), 2 * level)
+                for value in instruction.writes:
+                    if value is homes.pointer or value in usage.variables:
+                        first[value] = min(first.get(value, 2 * level), 2 * level)
+        first.update(
+            {k: 2 * k.level for k in usage.constants if k in homes.resident or k in homes.places}
+        )
+        for value, start in first.items():
+            # A value from outside a loop lives round it.
+            level = start // 2 + 1
+            end = len(blocks) - 1 - level
+            if (
+                start < self.body_index
+                and level <= depth
+                and 2 * level <= last.get(value, -1) <= end
+            ):
+                last[value] = end + 0.5
+        for cursor in lowered.cursors if lowered.exact_ends else ():
+            if cursor.value in homes.resident:
+                last[cursor.value] = len(blocks)
+        if lowered.result:
+            last[lowered.result] = len(blocks)
+
+        fitted: dict[int, Fitted] = {}
+        for index in sorted(range(len(blocks)), key=lambda index: index != self.body_index):
+            live_in = {v for v, start in first.items() if start < index <= last.get(v, -1)}
+            live_out = {v for v, start in first.items() if start <= index < last.get(v, -1)}
+            incoming = self.incoming if index == 0 else {}
+            fitted[index] = fit(
+                blocks[index], homes, live_in, live_out, incoming, index == self.body_index
+            )
+        return [fitted[index] for index in range(len(blocks))]
+
+    def _schedule(self, fitted: Fitted, latency: int) -> None:
+        if fitted is not self.blocks[self.body_index] and len(fitted.code) < 3:
+            self.estimate += fitted.block.runs * len(fitted.code)
+            return
+        keeps_flags = self.costs.usage.reads_flags
+        scheduler = Scheduler(fitted, self.machine, fitted.capacity, keeps_flags)
+        if latency:
+            scheduler.capacity = min(fitted.capacity, scheduler.peak + SPARE_FOR_INTERLEAVING)
+            scheduler.run(latency)
+            scheduler.capacity = fitted.capacity
+        self.estimate += fitted.block.runs * scheduler.run(self.machine.timing.multiplier_latency)
+        fitted.code = scheduler.code
+        if fitted is self.blocks[self.body_index]:
+            self.in_use = len(fitted.pinned) + scheduler.peak
+
+    def _registers(self) -> tuple[dict[Value, Register], list[Register]]:
+        """The residents' registers, and the order in which to take registers for the rest."""
+        pool, lowered = self.machine.pool, self.lowered
+        homes: dict[Value, Register] = {}
+        passed = {cursor.value: cursor.pointer.argument for cursor in reversed(lowered.cursors)}
+        for value in self.homes.resident:
+            if passed.get(value, -1) >= 0:
+                arrival = self.machine.arguments[passed[value]]
+                if arrival in pool and arrival not in homes.values():
+                    homes[value] = arrival
+        unused = [r for r in pool if r not in homes.values()]
+        count = max(self.in_use, len(self.homes.resident)) - len(homes)
+        # Pointers and data take the low numbers, which have the short encodings.
+        free = sorted(unused[:count], key=lambda r: r.number if self.machine.prefers_low else 0)
+        for value in self.homes.resident:
+            if value not in homes:
+                low = value in passed or value is self.homes.pointer or value in lowered.carried
+                homes[value] = free.pop(0 if low else -1)
+        order = [*free, *homes.values(), *unused[count:]]
+        if lowered.result:
+            if self.machine.result not in pool:
+                name = self.machine.isa.registers[self.machine.result.number]
+                raise InfeasibleError(f"the result goes in {name}, which may not be written")
+            homes[lowered.result] = self.machine.result
+        return homes | self.incoming, order
+
+    def allocate(self) -> Sequence[Item]:
+        """The finished code. Afterwards `registers` has the residents' registers."""
+        self.registers, order = self._registers()
+        machine, counts = self.machine, self.lowered.counts
+        keeps_flags = self.costs.usage.reads_flags
+        coloured = [colour(fitted, self.registers, order, machine) for fitted in self.blocks]
+        if keeps_flags:
+            for fitted in self.blocks:
+                _check_flags(fitted)
+
+        def finished(index: int) -> Code:
+            return machine.finish(coloured[index][0], index == self.body_index, keeps_flags)
+
+        items: list[Item] = [*finished(self.body_index)]
+        for level in reversed(range(len(counts))):
+            end = len(self.blocks) - 2 - level
+            test = coloured[end][1]
+            assert test is not None
+            loop = machine.close_loop(counts[level], str(level + 1), items, *test)
+            loop = replace(loop, counted=not self.lowered.open_ended[level])
+            items = [*finished(2 * level), *finished(2 * level + 1), loop, *finished(end + 1)]
+        if not counts:
+            items = [*finished(0), *items]
+        for place, item in enumerate(items):
+            if isinstance(item, Instruction) and item.form is ADDRESS:
+                items[place : place + 1] = machine.address(item.writes[0])
+                break
+        return machine.align(items)
+
+    def resident_constants(self) -> bool:
+        """Whether every constant that lasts through the innermost loop has a register."""
+        needed = self.costs.usage.reads[id(self.lowered.body)]
+        lasting = (v for v in self.costs.lasting if isinstance(v, Known) and not v.addressing)
+        return all(value in self.homes.resident for value in lasting if value in needed)
+
+
+def _check_flags(fitted: Fitted) -> None:
+    """Refuse code in which a fetch or an address has come between a flag and its reader."""
+    setter: dict[str, str] = {}
+    for instruction in fitted.code:
+        for flag in flags_read(instruction.form):
+            if flag in "NZCV" and setter.get(flag) not in ("arithmetic", "reductions"):
+                raise CrowdedError
+        setter.update(dict.fromkeys(instruction.form.implicit_writes, instruction.category))

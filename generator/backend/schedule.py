@@ -1,0 +1,206 @@
+"""Reorders a block for the core's pipeline, within the registers that it may use.
+
+The given order is kept, except that a later instruction is pulled forward where that saves a cycle:
+a load that joins a run of loads, or anything that fills a stall.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from nttgen.generator.backend.instruction import Instruction, Register, Value
+from nttgen.generator.backend.listing import address_reads
+from nttgen.generator.backend.machine import Code, Machine
+from nttgen.generator.backend.spill import Fitted
+from nttgen.isa_models.timing import MEMORY, MULTIPLIES
+
+FILLER_WINDOW = 24  # how far ahead to look for an instruction that fills a stall
+
+
+class Scheduler:
+    def __init__(self, fitted: Fitted, machine: Machine, capacity: int, keeps_flags: bool) -> None:
+        self.machine, self.timing, self.capacity = machine, machine.timing, capacity
+        self.code = list(fitted.code)
+        self.keeps_flags = keeps_flags
+        pinned = fitted.pinned
+        live = {v for v in fitted.live_out if v not in pinned and type(v) is not Register}
+        self.live = [len(live)]  # the registers in use before each instruction, and at the end
+        self.ending: list[Sequence[Value]] = []  # the sources that each instruction frees
+        self.starting: list[int] = []  # the registers that its results take
+        for instruction in reversed(self.code):
+            writes = [v for v in instruction.writes if v not in pinned and type(v) is not Register]
+            self.live[-1] += sum(value not in live for value in writes)
+            live.difference_update(writes)
+            ending = []
+            for value in instruction.reads:
+                if value not in live and value not in pinned and type(value) is not Register:
+                    live.add(value)
+                    ending.append(value)
+            self.live.append(len(live))
+            self.ending.append(ending)
+            self.starting.append(len(writes))
+        for column in (self.live, self.ending, self.starting):
+            column.reverse()
+
+    @property
+    def peak(self) -> int:
+        return max(self.live)
+
+    def run(self, latency: int) -> float:
+        """Schedule for this multiplier latency, and return about the cycles that the block takes."""
+        timing = self.timing
+        if timing.overlaps_loads:
+            self._gather_loads(lambda first, later: later.form.timing == "load")
+        elif self.machine.merges_loads:
+            self._gather_loads(_next_word)
+        stalls = 0
+        if timing.load_use_stall or timing.address_stall:
+            stalls = self._fill_stalls(latency)
+        cycles, before = float(stalls), None
+        for instruction in self.code:
+            kind = instruction.form.timing
+            cycles += timing.cycles.get(kind, 1)
+            if kind == "multiple":
+                cycles += len(instruction.written()) - 1
+            elif kind == "load" and before is not None and before.form.timing == "load":
+                merges = self.machine.merges_loads and _next_word(before, instruction)
+                cycles -= merges or (
+                    timing.overlaps_loads and before.writes[0] not in instruction.reads
+                )
+            if timing.wait_states and instruction.category == "twiddles" and kind == "load":
+                cycles += timing.wait_states
+            before = instruction
+        return cycles
+
+    def _gather_loads(self, joins: Callable[[Instruction, Instruction], bool]) -> None:
+        code = self.code
+        for place in range(1, len(code)):
+            last = code[place - 1]
+            if last.form.timing == "load" and not joins(last, code[place]):
+
+                def waits(later: Instruction, last: Instruction = last) -> int:
+                    return not joins(last, later) or last.writes[0] in later.reads
+
+                self._pull(place, waits, 1, len(code), grows=True)
+
+    def _fill_stalls(self, latency: int) -> int:
+        code, timing = self.code, self.timing
+        ready: dict[object, int] = {}  # when each result can be used
+        now = total = 0
+
+        def wait(instruction: Instruction) -> int:
+            needs = address_reads(instruction) if timing.address_stall else instruction.reads
+            return max([ready.get(value, 0) for value in needs], default=0) - now
+
+        for place in range(len(code)):
+            stall = wait(code[place])
+            if stall > 0:
+                if self._pull(place, wait, stall, FILLER_WINDOW):
+                    stall = wait(code[place])
+                elif self._load_earlier(place):
+                    stall = 0
+            total += max(stall, 0)
+            now += max(stall, 0)
+            kind = code[place].form.timing
+            if timing.address_stall:
+                delay = 1 + timing.address_stall * (kind not in MEMORY)
+            elif kind == "load":
+                delay = 1 + timing.load_use_stall
+            else:
+                delay = latency if kind in MULTIPLIES else 1
+            for value in code[place].writes:
+                ready[value] = now + delay
+            now += 1
+        return total
+
+    def _load_earlier(self, place: int) -> bool:
+        """Exchange the two instructions before this one, if that ends its wait for the second."""
+        if place < 2:
+            return False
+        first, second, user = self.code[place - 2 : place + 1]
+        if first.form.timing == "load" and first.writes[0] in user.reads:
+            return False
+        if self.timing.address_stall:
+            if second.form.timing in MEMORY or first.form.timing in MEMORY:
+                return False
+            if not set(first.writes).isdisjoint(user.reads):
+                return False
+        elif second.form.timing != "load":
+            return False
+        return self._pull(place - 2, lambda later: later is not second, 1, 2)
+
+    def _pull(
+        self,
+        place: int,
+        wait: Callable[[Instruction], int],
+        worst: int,
+        window: int,
+        grows: bool = False,
+    ) -> bool:
+        """Move here the first later instruction that waits least, if less than `worst`."""
+        code, live = self.code, self.live
+        read: set[object] = set()
+        written: set[object] = set()
+        accesses: list[Instruction] = []
+        most = 0
+        best: tuple[int, int] | None = None
+        for later in range(place + 1, min(len(code), place + window)):
+            passed, candidate = code[later - 1], code[later]
+            most = max(most, live[later - 1], live[later] if grows else 0)
+            if grows and most >= self.capacity:
+                break
+            read.update(passed.reads)
+            written.update(passed.written() if passed.form.timing == "multiple" else passed.writes)
+            if self.keeps_flags:
+                read.update(passed.form.implicit_reads)
+                written.update(passed.form.implicit_writes)
+            if passed.memory:
+                accesses.append(passed)
+            if not written.isdisjoint(candidate.reads) or (waited := wait(candidate)) >= worst:
+                continue
+            if not self._independent(candidate, read, written, accesses):
+                continue
+            growth = self.starting[later] - sum(v not in read for v in self.ending[later])
+            if most + growth <= self.capacity:
+                best, worst = (later, growth), waited
+                if waited <= 0:
+                    break
+        if best is None:
+            return False
+        later, growth = best
+        live[place + 1 : later + 1] = [count + growth for count in live[place:later]]
+        code.insert(place, code.pop(later))
+        self.ending.insert(place, self.ending.pop(later))
+        self.starting.insert(place, self.starting.pop(later))
+        return True
+
+    def _independent(
+        self,
+        candidate: Instruction,
+        read: set[object],
+        written: set[object],
+        accesses: Code,
+    ) -> bool:
+        writes: list[object] = list(candidate.writes)
+        if self.keeps_flags:
+            writes += candidate.form.implicit_writes
+            if not written.isdisjoint(candidate.form.implicit_reads):
+                return False
+        if candidate.form.timing == "multiple":
+            return False
+        if not (read.isdisjoint(writes) and written.isdisjoint(writes)):
+            return False
+        memory = candidate.memory
+        return not (memory and any(a.memory and memory.conflicts(a.memory) for a in accesses))
+
+
+def _next_word(first: Instruction, later: Instruction) -> bool:
+    a, b = first.memory, later.memory
+    return (
+        later.form.timing == "load"
+        and a is not None
+        and b is not None
+        and a.size == b.size == 4
+        and (a.space, a.start + 4) == (b.space, b.start)
+        and first.reads == later.reads
+    )

@@ -1,0 +1,207 @@
+"""Turns a loop nest into statements on `Value`s, unrolled and without its loops of one iteration."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from nttgen.generator.backend.code import (
+    Argument,
+    Constant,
+    LoopNest,
+    Operation,
+    Pointer,
+    Reg,
+    Statement,
+    Store,
+)
+from nttgen.generator.backend.instruction import Instruction, Known, Operand, Value, assign
+from nttgen.generator.backend.machine import Machine
+from nttgen.generator.errors import InfeasibleError
+
+
+class Access(NamedTuple):
+    """A load or store whose addressing is still open."""
+
+    data: Value
+    pointer: Pointer | Value
+    offset: int
+    size: int
+    signed: bool | None
+    stores: bool
+
+
+Section = list[Instruction | Access]
+
+
+@dataclass
+class Unrolled:
+    nest: LoopNest
+    counts: tuple[int, ...]
+    steps: dict[Pointer, tuple[int, ...]]
+    before: Section = field(default_factory=list)  # these two are empty if there is no loop
+    body: Section = field(default_factory=list)
+    after: Section = field(default_factory=list)
+    arguments: dict[int, Value] = field(default_factory=dict)
+    carried: list[Value] = field(default_factory=list)
+    until: tuple[Value, Value] | None = None
+    result: Value | None = None
+
+
+def unroll(nest: LoopNest, copies: int, machine: Machine) -> Unrolled:
+    return _Unroller(nest, copies, machine).run()
+
+
+class _Unroller:
+    def __init__(self, nest: LoopNest, copies: int, machine: Machine) -> None:
+        self.nest, self.copies, self.machine = nest, copies, machine
+        counts = list(nest.body.counts)
+        last = len(counts) - 1
+        open_ended = {0} if nest.repeat else set()
+        open_ended |= {last} if nest.until else set()
+        sections = nest.body.opening or nest.body.closing or nest.body.carried
+        real = [axis for axis, count in enumerate(counts) if count > 1 or axis in open_ended]
+        self.axis = last if sections or not real else real[-1]
+        if copies > 1:
+            if not counts or counts[self.axis] % copies or self.axis in open_ended:
+                raise InfeasibleError(f"the innermost loop cannot be unrolled {copies} times")
+            counts[self.axis] //= copies
+        self.kept = [axis for axis in real if counts[axis] > 1 or axis in open_ended]
+        steps = {
+            pointer: tuple(step[a] * (copies if a == self.axis else 1) for a in self.kept)
+            for pointer, step in nest.steps.items()
+        }
+        self.out = Unrolled(nest, tuple(counts[axis] for axis in self.kept), steps)
+        self.names: dict[Reg, Value] = {}
+        self.constants: dict[tuple[Constant, int], Known] = {}
+        self.equal: dict[tuple[tuple[int, ...], bytes], Known] = {}
+
+    def run(self) -> Unrolled:
+        body, out = self.nest.body, self.out
+        looped = self.axis in self.kept
+        before, after = (out.before, out.after) if looped else (out.body, out.body)
+        if self.nest.repeat:
+            self._value(self.nest.repeat, 0)
+        self._translate(body.opening, 0, before)
+        start = [self._value(carried.initial, 0) for carried in body.carried]
+        if looped:
+            self._export(before)
+            out.carried = [Value() for _ in start]
+            self._assign(before, out.carried, start)
+            start = out.carried
+        for copy in range(self.copies):
+            self.names.update(zip(body.carried, start, strict=True))
+            self._translate(body.statements, copy, out.body)
+            start = [self._value(carried.following, copy) for carried in body.carried]
+        if self.nest.until:
+            a, b = (self._copied(self._value(x, 0), out.body) for x in self.nest.until)
+            out.until = (a, b)
+        if looped:
+            self._assign(out.body, out.carried, start)
+            start = out.carried
+        self.names.update(zip(body.carried, start, strict=True))
+        self._translate(body.closing, 0, after)
+        if self.nest.result:
+            if len(out.counts) > looped:
+                raise ValueError("a nest with a result has one loop at most")
+            out.result = self._value(self.nest.result, 0)
+        return out
+
+    def _export(self, before: Section) -> None:
+        """Give variables to the results of `before` that are used in or after the loop."""
+        body = self.nest.body
+        used: list[object] = [self.nest.result, *(self.nest.until or ())]
+        used += [carried.following for carried in body.carried]
+        for statement in (*body.statements, *body.closing):
+            if isinstance(statement, Operation):
+                used += statement.sources
+            else:
+                used += [statement.pointer, getattr(statement, "value", None)]
+        for name in dict.fromkeys(x for x in used if isinstance(x, Reg) and x in self.names):
+            variable = Value()
+            self._assign(before, [variable], [self.names[name]])
+            self.names[name] = variable
+
+    def _copied(self, value: Value, section: Section) -> Value:
+        """The value, or a copy if the end of the iteration would put it out of reach."""
+        if value not in self.out.carried and not (isinstance(value, Known) and value.level):
+            return value
+        copy = Value()
+        section.append(self.machine.move(copy, value, "loops"))
+        return copy
+
+    def _assign(self, section: Section, variables: list[Value], values: list[Value]) -> None:
+        """Assign all at once: each as soon as its value is made and its old one is done with."""
+        pairs = [
+            (variable, self._copied(value, section))
+            for variable, value in zip(variables, values, strict=True)
+            if variable is not value
+        ]
+        for variable, value in pairs:
+            made = read = -1
+            for place, item in enumerate(section):
+                reads, writes = touched(item)
+                made = place if value in writes else made
+                read = place if variable in reads else read
+            section.insert(max(made, read) + 1, assign(variable, value, "memory"))
+
+    def _translate(self, statements: Sequence[Statement], copy: int, into: Section) -> None:
+        names = self.names
+        for statement in statements:
+            if isinstance(statement, Operation):
+                form = self.machine.forms[statement.form]
+                sources: list[Operand] = [
+                    x if isinstance(x, int) else names.get(x) or self._value(x, copy)
+                    for x in statement.sources
+                ]
+                results = [Value() for _ in statement.results]
+                names.update(zip(statement.results, results, strict=True))
+                into.append(Instruction(form, results, sources, statement.category))
+                continue
+            pointer: Pointer | Value
+            offset = statement.offset
+            if isinstance(statement.pointer, Pointer):
+                pointer = statement.pointer
+                if copy and pointer in self.nest.steps:
+                    offset += copy * self.nest.steps[pointer][self.axis]
+            else:
+                pointer = self._value(statement.pointer, copy)
+            if isinstance(statement, Store):
+                data = self._value(statement.value, copy)
+                into.append(Access(data, pointer, offset, statement.size, None, True))
+            else:
+                data = names[statement.result] = Value()
+                into.append(Access(data, pointer, offset, statement.size, statement.signed, False))
+
+    def _value(self, name: Reg | None, copy: int) -> Value:
+        if isinstance(name, Constant):
+            if (name, copy) not in self.constants:
+                self.constants[name, copy] = self._known(name, copy)
+            return self.constants[name, copy]
+        if isinstance(name, Argument):
+            return self.out.arguments.setdefault(name.number, Value())
+        if name is None or name not in self.names:
+            raise ValueError("a register is used before it has a value")
+        return self.names[name]
+
+    def _known(self, constant: Constant, copy: int) -> Known:
+        values = constant.values
+        if self.copies > 1 and values.shape[self.axis] > 1:
+            values = values.take(np.arange(copy, values.shape[self.axis], self.copies), self.axis)
+            if (values == (first := values.take([0], self.axis))).all():
+                values = first
+        values = values.reshape([values.shape[axis] for axis in self.kept])
+        level = max((a + 1 for a, length in enumerate(values.shape) if length > 1), default=0)
+        known = Known(values, constant.size, level, constant.name)
+        return self.equal.setdefault((values.shape, values.tobytes()), known)
+
+
+def touched(item: Instruction | Access) -> tuple[list[Value], list[Value]]:
+    """What an item reads, and what it writes."""
+    if isinstance(item, Instruction):
+        return item.reads, item.writes
+    base = [item.pointer] if isinstance(item.pointer, Value) else []
+    return ([*base, item.data], []) if item.stores else (base, [item.data])

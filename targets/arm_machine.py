@@ -1,0 +1,71 @@
+"""What the Thumb-1 and Thumb-2 machines share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from nttgen.generator.backend.instruction import Instruction, Memory, Register, Value, register
+from nttgen.generator.backend.listing import Item
+from nttgen.generator.backend.machine import Code, Machine
+from nttgen.isa_models.arm import PC
+
+NEAR_LOOP = 252  # the most bytes before a 16-bit conditional branch back
+PROGRAM_COUNTER = register(PC)
+
+
+def transfer(memory: Memory, signed: bool | None) -> str:
+    """The mnemonic of a load or store."""
+    width = {1: "b", 2: "h", 4: ""}[memory.size]
+    return "str" + width if memory.stores else "ldr" + "s" * bool(signed and width) + width
+
+
+def numbers(registers: Iterable[Register]) -> tuple[int, ...]:
+    return tuple(sorted(r.number for r in registers))
+
+
+class ArmMachine(Machine):
+    move_name = "mov"
+    prefers_low = True
+
+    def single(
+        self,
+        form: str,
+        data: Value,
+        base: Value,
+        offset: int | Value,
+        memory: Memory,
+        category: str,
+    ) -> Instruction:
+        if memory.stores:
+            return Instruction(self.forms[form], (), (data, base, offset), category, memory)
+        return Instruction(self.forms[form], (data,), (base, offset), category, memory)
+
+    def compare(self, items: Sequence[Item], a: Value, b: Value | None) -> Code:
+        """Set the flags for a loop's test, unless counting down has just done so."""
+        if b is not None:
+            return [self.op("cmp", None, a, b)]
+        for item in reversed(items):
+            if not isinstance(item, Instruction):
+                break
+            if item.form.implicit_writes or a in item.writes:
+                if item.form.name == "subs_imm" and a in item.writes:
+                    return []
+                break
+        return [self.op("cmp_imm", None, a, 0)]
+
+    def push(self, saved: Sequence[Register]) -> Code:
+        return [self.op("push", None, numbers(saved))] if saved else []
+
+    def pop_and_return(self, saved: Sequence[Register]) -> Code:
+        if self.link in saved:
+            loaded = numbers(PROGRAM_COUNTER if r is self.link else r for r in saved)
+            return [self.op("pop", loaded)]
+        return [
+            *([self.op("pop", numbers(saved))] if saved else []),
+            self.op("bx", None, self.link),
+        ]
+
+    @staticmethod
+    def padded(size: int, pushed: int) -> int:
+        """The bytes to set aside so that they start on a doubleword. Nothing is called from here."""
+        return size + -(size + pushed) % 8 if size else 0

@@ -1,0 +1,113 @@
+"""Prints linked functions as one assembly file for the C preprocessor, GNU as and LLVM."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from nttgen.generator.backend.interface import Function
+from nttgen.generator.backend.link import LinkedFunction
+from nttgen.generator.backend.listing import TABLE_SYMBOL, Item, Label, Literal, lines
+from nttgen.generator.backend.table import Table
+from nttgen.generator.request import Platform
+from nttgen.isa_models.cores import CORES
+from nttgen.isa_models.model import Isa
+from nttgen.templates.environment import render
+from nttgen.templates.guard import core_guard
+
+DIRECTIVES = {1: ".byte", 2: ".short", 4: ".long", 8: ".quad"}
+ENTRIES_A_LINE = {1: 8, 2: 12, 4: 7, 8: 4}
+
+
+def render_assembly(
+    functions: Sequence[Function],
+    platform: Platform,
+    banner: Sequence[str] = (),
+    comments: Mapping[str, Sequence[str]] | None = None,
+) -> str:
+    """`banner` heads the file, and `comments` has the lines that head each function, by symbol."""
+    isa = CORES[platform.target].isa
+    shared: dict[Table, str] = {}
+    printed = []
+    for function in functions:
+        assert isinstance(function, LinkedFunction)
+        passes, tables = [], []
+        for number, part in enumerate(function.passes, 1):
+            symbol = f"{function.symbol}_table{number}"
+            if part.table and part.table.shared:
+                if shared.setdefault(part.table, symbol) == symbol:
+                    tables.append(_table(symbol, part.table))
+                symbol = shared[part.table]
+            elif part.table:
+                tables.append(_table(symbol, part.table))
+            passes.append(
+                {"comment": _comment([part.comment]), "lines": _lines(part.items, isa, symbol)}
+            )
+        printed.append(
+            {
+                "symbol": function.symbol,
+                "comment": _comment((comments or {}).get(function.symbol, ())),
+                "prologue": _lines(function.prologue, isa),
+                "passes": passes,
+                "epilogue": _lines(function.epilogue, isa),
+                "padding": function.padding,
+                "tables": tables,
+            }
+        )
+    return render(
+        f"assembly/{isa.name}.S.j2",
+        banner=_comment(banner),
+        guard=core_guard(platform.target).rstrip(),
+        platform=platform,
+        functions=printed,
+    )
+
+
+def _comment(texts: Sequence[str]) -> list[str]:
+    """A block comment that no text can end early."""
+    rows = [_inert(row) for text in texts for row in text.splitlines() or [""]]
+    if not any(rows):
+        return []
+    if len(rows) == 1:
+        return [f"/* {rows[0]} */"]
+    return ["/*", *(f" * {row}".rstrip() for row in rows), " */"]
+
+
+def _inert(text: str) -> str:
+    printable = "".join(c if c.isprintable() else " " for c in text)
+    return printable.replace("*/", "* /").replace("/*", "/ *")
+
+
+def _lines(items: Sequence[Item], isa: Isa, table: str = "") -> list[str]:
+    return [text.replace(TABLE_SYMBOL, table) for text in _texts(items, isa)]
+
+
+def _texts(items: Sequence[Item], isa: Isa) -> Iterator[str]:
+    delayed = False
+    for line in lines(items):
+        if isinstance(line, Label):
+            yield f"{line.name}:" + (f"{'':39}/* {line.note} */" if line.note else "")
+        elif isinstance(line, Literal):
+            yield from ("    .balign 4, 0", f"{line.label}:  .long   {line.expression}")
+        else:
+            mnemonic, _, operands = isa.render(line.form, line.values(), line.wide).partition(" ")
+            text = f"    {' ' * delayed + mnemonic:7} {operands}".rstrip()
+            yield f"{text:40} /* {_inert(line.note)} */" if line.note else text
+            delayed = isa.delay_slots and line.form.control is not None
+
+
+def _table(symbol: str, table: Table) -> dict[str, object]:
+    rows = []
+    entries = table.rows
+    if all(len(row) <= 2 for row in entries):  # too short to deserve a line each
+        entries = (tuple(entry for row in entries for entry in row),)
+    for row in entries:
+        for size, group in groupby(row, key=lambda entry: entry[0]):
+            numbers = [
+                str(number) if size < 4 else f"0x{number % (1 << 8 * size):0{2 * size}x}"
+                for _, number in group
+            ]
+            for start in range(0, len(numbers), ENTRIES_A_LINE[size]):
+                line = ", ".join(numbers[start : start + ENTRIES_A_LINE[size]])
+                rows.append(f"{DIRECTIVES[size]:7} {line}")
+    return {"symbol": symbol, "alignment": table.alignment, "rows": rows}
