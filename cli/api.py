@@ -15,8 +15,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 
-from nttgen import building, checking, generation
-from nttgen.delivery import deliver
+from nttgen import building, checking, generation, schemes
 from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import Manifest
 from nttgen.options import BUILD, GENERATE, TOOLCHAIN, VERIFY
@@ -58,10 +57,7 @@ def generate(*, progress: Progress = silent, **options: Value) -> Outcome:
 
 def scheme(name: str, *, progress: Progress = silent, **options: Value) -> Outcome:
     """Write, test and prove a whole scheme, or Keccak or ChaCha20, or raise `CheckError`."""
-    from nttgen.schemes import SCHEME, make_scheme
-
-    settings = Settings(SCHEME, options, lead="")
-    return _passed(deliver(make_scheme(name, settings, progress), settings, progress))
+    return _passed(schemes.scheme(name, Settings(schemes.SCHEME, options, lead=""), progress))
 
 
 def verify(folder: StrPath, *, progress: Progress = silent, **options: Value) -> Outcome:

@@ -13,6 +13,7 @@ from nttgen.generator.manifest import MANIFEST, ManifestError, manifest_text, re
 from nttgen.outcome import Outcome
 from nttgen.project import PROJECT_FILE, Entry, located, read_project
 from nttgen.requests import build_request
+from nttgen.schemes import make_scheme
 from nttgen.settings import Settings
 from nttgen.verify.report import Progress, Report, silent
 
@@ -57,8 +58,6 @@ def _labelled(entry: Entry, progress: Progress) -> Progress:
 def _make(entry: Entry, progress: Progress) -> Product:
     if entry.scheme is None:
         return make_kernels(entry.settings, progress)
-    from nttgen.schemes import make_scheme
-
     return make_scheme(entry.scheme, entry.settings, progress)
 
 

@@ -31,6 +31,10 @@ def _prove(folder: Path, toolchain: str, progress: Progress) -> Report:
 def verify(folder: Path, settings: Settings, progress: Progress = silent) -> Outcome:
     manifest = read_manifest(folder)
     report = _emulate(folder, settings["toolchain"], progress)
+    if settings["peer"]:
+        from nttgen.verify.schemes.meeting import check_meeting
+
+        report.extend(check_meeting(folder, settings["peer"], settings["toolchain"]))
     return with_budget(Outcome(folder, manifest, {"verification": report}), settings)
 
 

@@ -10,7 +10,6 @@ from nttgen.generator.manifest import Manifest
 from nttgen.templates.header import describe
 from nttgen.templates.integration import render_integration
 
-_SECRET_BYTES = 32  # in every scheme
 _PQM4_TARGETS = ("cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m4f", "c")
 
 
@@ -18,10 +17,11 @@ def extra_files(
     extras: Iterable[str], manifest: Manifest, prefix: str, files: Mapping[str, str]
 ) -> dict[str, str]:
     def render(template: str) -> str:
-        values = {"alignment": ALIGNMENT, "describe": describe, "secret_bytes": _SECRET_BYTES}
-        return render_integration(template, manifest, prefix, **values)
+        return render_integration(
+            template, manifest, prefix, alignment=ALIGNMENT, describe=describe
+        )
 
-    added = {}
+    added: dict[str, str] = {}
     for extra in extras:
         _check_offered(extra, manifest)
         if extra == "self-test":

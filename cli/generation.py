@@ -42,7 +42,7 @@ def compile_request(request: Request) -> Library:
     from nttgen.reduction_bounds import check_constants
     from nttgen.targets.registry import target_for
 
-    check_constants(request)
+    request = check_constants(request)
     return compile_library(request, target_for(request.platform))
 
 
@@ -85,7 +85,7 @@ def _render_source(library: Library, manifest: Manifest) -> str:
     if platform.target == HOST:
         from nttgen.templates.c import render_c
 
-        return render_c(functions, platform, banner=banner(manifest.command), comments=comments)
+        return render_c(functions, manifest, banner=banner(manifest.command), comments=comments)
     from nttgen.templates.assembly import render_assembly
 
     return render_assembly(functions, platform, banner=banner(manifest.command), comments=comments)

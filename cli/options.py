@@ -185,7 +185,10 @@ REQUEST = RING + PLATFORM + CONTRACT + ARITHMETIC + SEARCH + FILES
 DELIVERY = EXTRAS + OUTPUT + CHECKS  # what `delivery.deliver` reads
 GENERATE = REQUEST + BACKEND + DELIVERY
 TOOLCHAIN = pick(CHECKS, "toolchain")
-VERIFY = pick(CHECKS, "toolchain", "max-cycles")
+VERIFY = pick(CHECKS, "toolchain", "max-cycles") + section(
+    "Checks",
+    Option("peer", FOLDER, "Exchange secrets with another folder of the scheme, for any target."),
+)
 BUILD = (
     Option("check", FLAG, "Write nothing; fail if files are missing, stale or edited.", False),
     *pick(CHECKS, "no-check", "toolchain"),

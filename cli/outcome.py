@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nttgen.generator.manifest import Manifest
 from nttgen.verify.report import Report
+from nttgen.verify.toolchain import HOST
 
 
 @dataclass(frozen=True)
@@ -29,4 +30,6 @@ class Outcome:
             return self.reports["verification"].figures
         costs = ("cycles", "code_bytes", "table_bytes", "stack_bytes")
         kernels = self.manifest.kernels if self.manifest and self.written is not None else {}
+        if self.manifest and self.manifest.target == HOST:  # it has no cycle model
+            return {name: {"operations": kernel.cycles} for name, kernel in kernels.items()}
         return {name: {key: getattr(k, key) for key in costs} for name, k in kernels.items()}

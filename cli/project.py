@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from nttgen.generator.errors import RequestError
 from nttgen.names import resolve, squeeze
-from nttgen.options import GENERATE, Table
+from nttgen.options import GENERATE
+from nttgen.scheme_options import SCHEME
 from nttgen.settings import Settings
 
 PROJECT_FILE = "nttgen.toml"
@@ -45,7 +47,7 @@ def read_project(path: Path) -> list[Entry]:
     with located(str(path)):
         tables: dict[str, list[Mapping[str, object]]] = {}
         for spelling, content in _load(path).items():
-            found = content if isinstance(content, list) else [content]
+            found: list[Any] = content if isinstance(content, list) else [content]
             if not all(isinstance(table, dict) for table in found):
                 raise RequestError(
                     f"{spelling} stands outside any table; put it under [defaults], "
@@ -62,7 +64,7 @@ def read_project(path: Path) -> list[Entry]:
                 'target = "cortex-m4"'
             )
 
-    options = {kind: _options(kind) for kind in ("generate", "scheme")}
+    options = {"generate": GENERATE, "scheme": SCHEME}
     with located(f"{path}, [defaults]"):
         defaults = _by_option(all_defaults[0], [o.name for t in options.values() for o in t])
     entries = []
@@ -81,12 +83,6 @@ def read_project(path: Path) -> list[Entry]:
                 settings = settings.replace(output=path.parent / folder)
             entries.append(Entry(place, scheme, settings))
     return entries
-
-
-def _options(kind: str) -> Table:
-    from nttgen.schemes import SCHEME
-
-    return SCHEME if kind == "scheme" else GENERATE
 
 
 def _by_option(table: Mapping[str, object], names: list[str]) -> dict[str, object]:

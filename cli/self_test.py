@@ -10,7 +10,7 @@ from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import Manifest, SchemeEntry
 from nttgen.templates.integration import render_integration
 from nttgen.verify.checks.results import expected_output
-from nttgen.verify.schemes.reference import Variant, reference_for
+from nttgen.verify.schemes.reference import reference_of
 
 # The C code is given the same constants: a linear congruential generator, and FNV-1a on words.
 _SEED, _MULTIPLIER, _INCREMENT = 1, 1664525, 1013904223
@@ -58,12 +58,12 @@ def _kernel_answers(manifest: Manifest) -> dict[str, int]:
 
 
 def _scheme_answers(scheme: SchemeEntry) -> dict[str, int]:
-    if scheme.extra.get("direct_noise"):
+    if not {"keypair_derand", "encaps_derand"} <= scheme.extra.keys():
         raise RequestError(
             "--extras self-test needs the _derand functions, which --direct-noise removes; "
             "drop one of the two"
         )
-    reference = reference_for(scheme.name, Variant(bool(scheme.extra.get("short_key"))))
+    reference = reference_of(scheme)
     words = _words()
 
     def draw(size: int) -> bytes:

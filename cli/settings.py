@@ -67,7 +67,10 @@ class Settings(Mapping[str, Any]):
         }
 
     def replace(self, **values: object) -> Settings:
-        return Settings(self.table.values(), self._given | values)
+        """A copy with other values for some keys. None restores a default."""
+        copy = Settings(self.table.values(), values)
+        copy._given = {k: v for k, v in self._given.items() if k not in values} | copy._given
+        return copy
 
     def words(self) -> list[str]:
         """The options that shape the output, spelt the same for equal requests."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import click
 
 from nttgen.arguments import table_command
@@ -13,30 +15,48 @@ from nttgen.options import JSON
 from nttgen.settings import Settings
 from nttgen.terminal import print_json, print_table
 
-Rows = list[dict[str, str | int]]
+Rows = list[dict[str, object]]
 
 
 def _presets() -> Rows:
     return [
-        {"name": name, "n": preset.n, "q": preset.q, "ring": preset.kind, "root": preset.root}
-        | {"layers": preset.ring().layers, "description": preset.title}
+        {
+            "name": name,
+            "n": preset.n,
+            "q": preset.q,
+            "ring": preset.kind,
+            "root": preset.root,
+            "layers": preset.ring().layers,
+            "description": preset.title,
+        }
         for name, preset in PRESETS.items()
     ]
 
 
-_TOPICS = {
+def _schemes() -> Rows:
+    from nttgen.generator.schemes.catalogue import SCHEMES
+
+    sizes = ("pk_bytes", "sk_bytes", "ct_bytes")
+    return [
+        {"name": name, **{key: getattr(scheme, key) for key in sizes}, "description": scheme.title}
+        for name, scheme in SCHEMES.items()
+    ]
+
+
+_TOPICS: dict[str, Callable[[], Rows]] = {
     "presets": _presets,
     "targets": lambda: [{"name": name, "description": text} for name, text in TARGETS.items()],
     "reductions": lambda: [{"name": name} for name in REDUCTIONS],
     "kernels": lambda: [
         {"name": name, "parameters": ", ".join(names)} for name, names in PARAMETERS.items()
     ],
+    "schemes": _schemes,
 }
 
 
 @table_command(JSON, [click.Argument(["topic"], required=False)])
 def command(settings: Settings, topic: str | None) -> int:
-    """Show the presets, targets, reductions, kernels and schemes.
+    """Show presets, targets, reductions, kernels and schemes.
 
     TOPIC names one of these.
     """

@@ -114,9 +114,10 @@ def _overview(ring: Ring, manifest: Manifest) -> list[str]:
     if ring.degree == 1:
         layout = "block i stands at " + ("rev(i)" if order == "natural" else "i")
     paragraphs = [
-        f"A transformed polynomial has {ring.blocks} blocks. Block i is the remainder modulo "
-        f"{power} - {ring.root}^{exponent}, where {where}; {layout}.",
+        f"A transformed polynomial has {ring.blocks} blocks, and {layout}.\n"
+        f"Block i is the remainder modulo {power} - {ring.root}^{exponent}, where {where}.",
         f"Align every polynomial to {ALIGNMENT} bytes, and keep inputs within the stated ranges: "
         "the kernels check neither. They keep no state, so they are reentrant.",
     ]
-    return [line for text in paragraphs for line in ("", *wrap(text, _WIDTH))]
+    lines = ["", *"\n\n".join(paragraphs).split("\n")]
+    return [piece for line in lines for piece in wrap(line, _WIDTH) or [""]]
