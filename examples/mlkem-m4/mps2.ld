@@ -1,0 +1,7 @@
+MEMORY {
+    FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 128K
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 32K
+}
+STACK_BYTES = 24K;
+
+INCLUDE cortex_m_sections.ld

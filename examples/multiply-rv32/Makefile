@@ -1,0 +1,10 @@
+CC := riscv64-unknown-elf-gcc
+CORE := -march=rv32im -mabi=ilp32
+REQUEST := generate --preset mldsa --target rv32im --kernels ntt,basemul,invntt
+PREFIX := poly
+SOURCES := start.S board.c ../common/multiply.c
+LINK := -T virt.ld -lgcc
+include ../common/rules.mk
+
+run: $(FIRMWARE)
+	qemu-system-riscv32 -machine virt -bios none -display none -monitor none -serial stdio -kernel $<

@@ -1,0 +1,43 @@
+"""Each example, built by its one command and booted in QEMU."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support.commands import run
+from support.tools import ROOT, program
+
+ARM = ("arm-none-eabi-gcc", "qemu-system-arm")
+EXAMPLES = {
+    "exchange-m0": (ARM, "board as B: the keys agree"),
+    "mlkem-m4": ((*ARM, "cmake"), "the secrets agree"),
+    "multiply-rv32": (("riscv64-unknown-elf-gcc", "qemu-system-riscv32"), "the products agree"),
+    "multiply-mips64": (("mips64-linux-gnuabi64-gcc", "qemu-mips64"), "the products agree"),
+}
+
+
+def make(examples, name, flags, status=0):
+    for tool in ("make", *EXAMPLES[name][0]):
+        program(tool)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    words = ("make", "-C", examples / name, f"NTTGEN_FLAGS={flags}")
+    return run(*words, status=status, env=os.environ | {"PATH": path})
+
+
+@pytest.fixture
+def examples(tmp_path):
+    return shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=lambda *_: ["build"])
+
+
+@pytest.mark.parametrize("flags", ["--no-check", pytest.param("", marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_example_boots_and_agrees(examples, name, flags):
+    printed = make(examples, name, flags)
+    assert EXAMPLES[name][1] in printed
+    assert "warning" not in printed.lower()
+    if name.startswith("multiply"):
+        source = examples / "common/multiply.c"
+        source.write_text(source.read_text().replace("poly_ntt(b);", ""))
+        assert "the products differ" in make(examples, name, flags, status=None)

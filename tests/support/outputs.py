@@ -1,0 +1,17 @@
+"""Generated folders, each made once a session and without checks. Do not write into them."""
+
+import atexit
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from support.commands import invoke
+
+
+@cache
+def output(*words):
+    folder = Path(tempfile.mkdtemp(prefix="nttgen-test-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    invoke(*words, "--no-check", "-o", folder)
+    return folder
