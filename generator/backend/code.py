@@ -67,6 +67,9 @@ class Pointer:
 # Scratch memory in the function's frame, 8-byte aligned and as large as the offsets in use. It
 # keeps its contents from nest to nest.
 STACK = Pointer(-1)
+# The core's FPU or high registers, as words of memory that last through one nest. The back end
+# parks nothing of its own below the highest offset in use.
+PARKS = Pointer(-2)
 
 
 @dataclass(slots=True)

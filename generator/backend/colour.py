@@ -48,7 +48,7 @@ def colour(
                 wanted = next((r for r in free if claims.get(r, end) >= end), free[0])
             given[place] = at[value] = wanted
             busy.add(wanted)
-        for place, value, end, _ in results:
+        for _, value, end, _ in results:
             if end < 0:
                 busy.discard(at[value])
         for place, result in enumerate(given):

@@ -16,7 +16,7 @@ from nttgen.generator.backend.machine import Machine, NeedsLinkRegisterError
 from nttgen.generator.backend.plan import Plan
 from nttgen.generator.backend.search import ResidentSearch
 from nttgen.generator.backend.spill import CrowdedError
-from nttgen.generator.backend.unroll import unroll
+from nttgen.generator.backend.unroll import parks_in_use, unroll
 from nttgen.generator.backend.usage import Usage
 from nttgen.generator.errors import InfeasibleError
 
@@ -40,6 +40,10 @@ class Compiler(Backend):
     @property
     def capacity(self) -> int:
         return len(self.machine.pool) + len(self.machine.parks)
+
+    @property
+    def registers(self) -> int:
+        return len(self.machine.pool)
 
     def compile(self, nest: LoopNest, layout: Layout) -> Compiled:
         return _compile(self.machine, nest, layout, 0, thorough=False)
@@ -76,6 +80,8 @@ def _compile(
 ) -> Compiled:
     if layout.twiddles == "parked" and not machine.parks:
         raise InfeasibleError(f"{machine.core.name} has no registers to park twiddles in")
+    if not machine.lent and (lent := parks_in_use(nest, machine.word)):
+        machine = machine.lending(lent)
     unrolled = unroll(nest, layout.unroll, machine)
     searches = [
         ResidentSearch(Costs(Usage(lowered), machine, layout))

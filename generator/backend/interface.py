@@ -62,6 +62,11 @@ class Backend(ABC):
     def capacity(self) -> int:
         """The most values that can be live at once, in general registers or parked."""
 
+    @property
+    def registers(self) -> int:
+        """How many of those are general registers."""
+        return self.capacity
+
     @abstractmethod
     def compile(self, nest: LoopNest, layout: Layout) -> CompiledNest:
         """Schedule, allocate and price a nest, or raise `InfeasibleError` with the reason."""

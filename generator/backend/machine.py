@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -17,7 +18,7 @@ from nttgen.generator.backend.instruction import (
     register,
 )
 from nttgen.generator.backend.listing import Item, Loop
-from nttgen.generator.errors import RequestError, unknown_name
+from nttgen.generator.errors import InfeasibleError, RequestError, unknown_name
 from nttgen.generator.request import Platform
 from nttgen.isa_models.cores import CORES
 from nttgen.isa_models.model import Form
@@ -80,6 +81,15 @@ class Machine(ABC):
         # Registers that only hold a value, one move away.
         self.parks = [r for r in self.writable if not self.computes_in(r)]
         self.parks += [register(number) for number in fpu if number not in reserved]
+        self.lent: list[Register] = []  # parks that a nest manages itself, as `code.PARKS`
+
+    def lending(self, count: int) -> Machine:
+        """This machine with its first parks left to the nest."""
+        if count > len(self.parks):
+            raise InfeasibleError(f"the loop parks {count} values and may park {len(self.parks)}")
+        lender = copy(self)
+        lender.lent, lender.parks = self.parks[:count], self.parks[count:]
+        return lender
 
     def _number_of(self, name: str) -> int:
         fpu = [f"s{number}" for number in range(self.core.fpu_registers)]
@@ -111,9 +121,7 @@ class Machine(ABC):
         return [register(number) for number in kept if register(number) in written]
 
     def encodes(self, instruction: Instruction) -> bool:
-        pc = self.isa.program_counter  # the model lists no form that reads it
-        reads_pc = pc is not None and register(pc) in instruction.reads
-        return reads_pc or instruction.form.accepts(instruction.values())
+        return instruction.form.accepts(instruction.values())
 
     def move(self, to: Value, source: Value, category: str) -> Instruction:
         """Copy between registers, or to or from a park. Leaves the flags alone."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nttgen.generator.backend.code import (
+    PARKS,
     Argument,
     Constant,
     LoopNest,
@@ -49,6 +50,12 @@ class Unrolled:
     carried: list[Value] = field(default_factory=list)
     until: tuple[Value, Value] | None = None
     result: Value | None = None
+
+
+def parks_in_use(nest: LoopNest, word: int) -> int:
+    statements = (*nest.body.opening, *nest.body.statements, *nest.body.closing)
+    parked = (s for s in statements if not isinstance(s, Operation) and s.pointer == PARKS)
+    return max((access.offset // word + 1 for access in parked), default=0)
 
 
 def unroll(nest: LoopNest, copies: int, machine: Machine) -> Unrolled:
@@ -160,6 +167,16 @@ class _Unroller:
                 results = [Value() for _ in statement.results]
                 names.update(zip(statement.results, results, strict=True))
                 into.append(Instruction(form, results, sources, statement.category))
+                continue
+            if statement.pointer == PARKS:
+                park = self.machine.lent[statement.offset // self.machine.word]
+                if isinstance(statement, Store):
+                    into.append(
+                        self.machine.move(park, self._value(statement.value, copy), "memory")
+                    )
+                else:
+                    names[statement.result] = Value()
+                    into.append(self.machine.move(names[statement.result], park, "memory"))
                 continue
             pointer: Pointer | Value
             offset = statement.offset

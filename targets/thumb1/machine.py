@@ -18,7 +18,7 @@ from nttgen.generator.backend.listing import (
 from nttgen.generator.backend.machine import Code, Frame, NeedsLinkRegisterError, with_bump
 from nttgen.generator.errors import InfeasibleError, RequestError
 from nttgen.isa_models.arm import LOW, LR
-from nttgen.targets.arm_machine import NEAR_LOOP, PROGRAM_COUNTER, ArmMachine, numbers, transfer
+from nttgen.targets.arm_machine import NEAR_LOOP, ArmMachine, numbers, transfer
 from nttgen.targets.thumb1.multiple import merge_words
 
 WORD = (1 << 32) - 1
@@ -55,7 +55,7 @@ class Thumb1Machine(ArmMachine):
     largest_step = 252
 
     def general_order(self) -> Sequence[int]:
-        return (*LOW, 12, LR, 8, 9, 10, 11)
+        return (*LOW, 12, 8, 9, 10, 11, LR)
 
     def computes_in(self, candidate: Register) -> bool:
         return candidate.number in LOW
@@ -127,7 +127,7 @@ class Thumb1Machine(ArmMachine):
             Literal("7", TABLE_SYMBOL + " - (8f + 4)" * platform.pic),
             Label("8"),
         ]
-        return items + [self.op("add", to, to, PROGRAM_COUNTER, category="twiddles")] * platform.pic
+        return items + [self.op("add_pc", to, to, category="twiddles")] * platform.pic
 
     def finish(self, code: Code, loop_head: bool, keeps_flags: bool) -> Code:
         return code if keeps_flags else merge_words(code, self)
@@ -143,7 +143,7 @@ class Thumb1Machine(ArmMachine):
         if size > FAR_LOOP:
             if self.link in self.parks:
                 raise NeedsLinkRegisterError
-            if self.link not in self.writable:
+            if self.link not in self.writable or self.link in self.lent:
                 raise InfeasibleError("a loop of over 2 KiB needs lr; unroll less, or allow lr")
             jump.writes.append(self.link)
         return Loop(count, label, items, [self.op("beq", None, LOOP_EXIT + "f"), jump], far=True)

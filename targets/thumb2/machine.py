@@ -15,7 +15,7 @@ from nttgen.generator.backend.instruction import (
 from nttgen.generator.backend.listing import TABLE_SYMBOL, Item, Loop, code_size
 from nttgen.generator.backend.machine import Code, Frame, based_on, offset_of, with_bump
 from nttgen.isa_models.thumb2 import MODIFIED_IMMEDIATES
-from nttgen.targets.arm_machine import NEAR_LOOP, PROGRAM_COUNTER, ArmMachine, transfer
+from nttgen.targets.arm_machine import NEAR_LOOP, ArmMachine, transfer
 
 WORD = (1 << 32) - 1
 # Forms whose 16-bit encoding also sets the flags.
@@ -87,7 +87,7 @@ class Thumb2Machine(ArmMachine):
             self.op("movt", to, to, f":upper16:{high}", category="twiddles"),
         ]
         if self.platform.pic:
-            code += [self.add(to, to, PROGRAM_COUNTER, "twiddles"), self.op("nop", None)]
+            code += [self.op("add_pc", to, to, category="twiddles"), self.op("nop", None)]
         return code
 
     def fill(self, cursor: Value, parks: Sequence[Register]) -> Instruction | None:

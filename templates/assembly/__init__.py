@@ -91,6 +91,8 @@ def _texts(items: Sequence[Item], isa: Isa) -> Iterator[str]:
             yield from ("    .balign 4, 0", f"{line.label}:  .long   {line.expression}")
         else:
             mnemonic, _, operands = isa.render(line.form, line.values(), line.wide).partition(" ")
+            if line.form.access and "#-" in operands:  # never short, and LLVM 14 refuses the suffix
+                mnemonic = mnemonic.removesuffix(".w")
             text = f"    {' ' * delayed + mnemonic:7} {operands}".rstrip()
             yield f"{text:40} /* {_inert(line.note)} */" if line.note else text
             delayed = isa.delay_slots and line.form.control is not None
