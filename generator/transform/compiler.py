@@ -24,10 +24,10 @@ from nttgen.generator.transform.network import (
 )
 from nttgen.generator.transform.plan import Plan, parse_plan
 from nttgen.generator.transform.pricing import layout_for
-from nttgen.generator.transform.search import Priced, Search, pareto
+from nttgen.generator.transform.search import Search
+from nttgen.generator.transform.selection import Selection
 
-# Cycles that a byte is worth, as a share of the whole transform's. The last leaves size alone.
-_WEIGHTS = (2e-6, 1e-5, 4e-5, 1.5e-4, 6e-4, 1.0)
+_SPACING = 0.015  # plans of a front differ by this share of their cycles at least
 # The coefficient order that a transformed order needs, if nothing is to be moved.
 _IN_PLACE = {"bitreversed": "natural", "natural": "bitreversed", "rows": "rows"}
 
@@ -59,38 +59,27 @@ class TransformCompiler:
         request = self.request
         if text := request.plan if self.forward else request.inverse_plan:
             return self._within_limit(self.build(parse_plan(text)))
-        searches = self._searches()
-        if request.optimize == "size":
-            self._explore(searches, _WEIGHTS[-1])
-            return self._within_limit(self.build(self._front(searches)[-1].plan))
-        limit = request.max_bytes or DEFAULT_MAX_BYTES
-        limit_for_passes = limit - sum(nest.cost.bytes for nest in self.permutation)
-        for weight in _WEIGHTS:
-            if self._explore(searches, weight) > limit_for_passes and weight != _WEIGHTS[-1]:
-                continue
-            for priced in self._front(searches):
-                if priced.bytes <= limit_for_passes:
-                    kernel = self.build(priced.plan)
-                    if kernel.function.cost.bytes <= limit:
+        selection = self._selection()
+        if request.optimize == "speed":
+            limit = request.max_bytes or DEFAULT_MAX_BYTES
+            # Where a ring has no plan within the default limit, there is none.
+            for most in (limit,) if request.max_bytes else (limit, inf):
+                for plan in selection.fastest(most - self._bytes_beside_passes()):
+                    kernel = self.build(plan)
+                    if kernel.function.cost.bytes <= most:
                         return kernel
-        if request.max_bytes:
-            return self._within_limit(self.build(self._front(searches)[-1].plan))
-        return self.build(self._front(searches)[0].plan)  # this ring has no plan within 8 KiB
+        smallest = selection.smallest()
+        if not smallest:
+            raise InfeasibleError(self._why_not(selection.searches))
+        return self._within_limit(self.build(smallest))
 
     def front(self) -> list[Kernel]:
         """Kernels from the fastest to the smallest, within the request's bytes if it gives any."""
-        searches = self._searches()
-        for weight in _WEIGHTS:
-            self._explore(searches, weight)
-        plans = [p for p in self._front(searches) if p.bytes <= (self.request.max_bytes or inf)]
-        # Many differ by a few cycles of loop overhead; keep those that differ by half a percent.
-        kept = plans[-1:]
-        for priced in reversed(plans):
-            if priced.cycles < kept[-1].cycles * 0.995:
-                kept.append(priced)
-        kernels = [self.build(priced.plan) for priced in reversed(kept)]
-        limit = self.request.max_bytes or inf
-        return [kernel for kernel in kernels if kernel.function.cost.bytes <= limit]
+        limit, selection = self.request.max_bytes or inf, self._selection()
+        kernels = [self.build(plan) for plan in reversed(selection.front(limit, _SPACING))]
+        return [kernel for kernel in kernels if kernel.function.cost.bytes <= limit] or [
+            self.best()
+        ]
 
     def build(self, plan: Plan) -> Kernel:
         self._check_merge(plan.merge)
@@ -150,24 +139,13 @@ class TransformCompiler:
             if self.request.tables != "shared":
                 yield COOLEY_TUKEY
 
-    def _searches(self) -> list[Search]:
+    def _selection(self) -> Selection:
         if self.merge:
             self._check_merge(self.merge)
-        return [Search(self._problem(kind)) for kind in self._kinds()]
+        return Selection([Search(self._problem(kind)) for kind in self._kinds()])
 
-    def _explore(self, searches: list[Search], share: float) -> float:
-        """Search at one weight, and give the bytes of the best plan."""
-        weight = share * min(search.remaining(0)[0] for search in searches)
-        best = (inf, inf)
-        if weight < inf:
-            for search in sorted(searches, key=lambda search: search.remaining(weight)[0]):
-                best = search.explore(weight, ceiling=best[0]) or best
-        if best[0] == inf:
-            raise InfeasibleError(self._why_not(searches))
-        return best[1]
-
-    def _front(self, searches: list[Search]) -> list[Priced]:
-        return pareto([priced for search in searches for priced in search.front()])
+    def _bytes_beside_passes(self) -> int:
+        return self.target.backend.link(self.contract.symbol, self.permutation).cost.bytes
 
     def _why_not(self, searches: list[Search]) -> str:
         request, platform = self.request, self.request.platform

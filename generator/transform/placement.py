@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from nttgen.generator.contract import Range
@@ -60,12 +60,8 @@ class Placement:
         best = Analysis(self, frozenset())
         chosen = []
         while best.excess:
-            candidates = [
-                value
-                for value in self._sources(best.culprits)
-                if value not in best.reduced
-                and self.reduced(best.sizes[value]) != best.sizes[value]
-            ]
+            candidates = self._reducible(best, self._largest_sources(best))
+            candidates = candidates or self._reducible(best, self._sources(best.culprits))
             if not candidates:
                 raise InfeasibleError(
                     f"{self.arithmetic.reduction} reduction cannot keep values modulo "
@@ -98,16 +94,26 @@ class Placement:
             self._reduced[sizes] = tuple(min(size, bound) for size in sizes)
         return self._reduced[sizes]
 
-    def _sources(self, values: Sequence[int]) -> set[int]:
-        """These values, and those that were added up to make them."""
-        found, pending = set(), list(values)
-        while pending:
-            value = pending.pop()
-            found.add(value)
-            maker = self._makers[value]
-            if maker.action != "product" or any(maker.twiddles[0].ones):
-                pending += set(maker.inputs) - found
-        return found
+    def _reducible(self, analysis: Analysis, values: Iterable[int]) -> list[int]:
+        sizes = analysis.sizes
+        return [
+            v for v in values if v not in analysis.reduced and self.reduced(sizes[v]) != sizes[v]
+        ]
+
+    def _summands(self, value: int) -> tuple[int, ...]:
+        maker = self._makers[value]
+        return maker.inputs if maker.action != "product" or any(maker.twiddles[0].ones) else ()
+
+    def _largest_sources(self, analysis: Analysis) -> Iterator[int]:
+        """The largest culprit, the largest of the values that were added to make it, and so on."""
+        values = analysis.culprits
+        while values := tuple(value for value in values if value not in analysis.reduced):
+            yield (largest := max(values, key=lambda value: sum(analysis.sizes[value])))
+            values = self._summands(largest)
+
+    def _sources(self, values: Iterable[int]) -> set[int]:
+        """These values, and all that were added up to make them."""
+        return {found for v in values for found in (v, *self._sources(self._summands(v)))}
 
 
 def offset_windows(steps: Sequence[Step], analysis: Analysis, stored: Range) -> dict[int, Range]:

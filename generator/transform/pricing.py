@@ -1,7 +1,7 @@
 """What a pass costs, at three levels of effort: counted, lowered, and compiled.
 
-Each level learns what the one before leaves out, from the passes of the same family that it has
-seen, and errs on the cheap side. A search can therefore leave most passes uncompiled.
+What the back end adds to a pass is first guessed from the registers that it lacks, then corrected
+by the passes of the same family that were compiled. A search can leave most passes uncompiled.
 """
 
 from __future__ import annotations
@@ -26,8 +26,10 @@ from nttgen.generator.transform.span import Twiddle
 
 MOST_UNROLLED = 16
 MOST_STATEMENTS = 600  # in an unrolled loop
-# The share of a family's least overhead that an uncompiled member is expected to have.
-_EXPECTED = 0.85
+_WORKING_REGISTERS = 5  # beside the coefficients: pointers, the modulus and temporaries
+_PARKING, _FETCH = 2.5, 1.2  # cycles for each coefficient, and each twiddle, that has no register
+# Estimates are this much of what is expected, so that an untried pass gets its turn.
+_OPTIMISM = 0.995
 
 _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = WeakKeyDictionary()
 
@@ -48,6 +50,7 @@ class Option:
     counts: tuple[int, ...]
     slots: int
     instructions: float  # in one iteration, with loads and stores
+    twiddles: int  # distinct ones in an iteration
     table_entries: float
 
 
@@ -57,8 +60,8 @@ class Outline:
 
     output: Range
     instructions: int
-    words_per_entry: float  # of the table, for each twiddle
-    bytes_per_entry: float
+    words_per_twiddle: float
+    bytes_per_twiddle: float  # in a table
 
 
 def layout_for(request: Request, unroll: int) -> Layout:
@@ -68,13 +71,11 @@ def layout_for(request: Request, unroll: int) -> Layout:
 class Pricer:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.backend = problem, problem.target.backend
-        self.lessons = 0  # grows whenever estimates change
         self.product_length = cache(self._product_length)
         self._costs = _compiled.setdefault(self.backend, {})
         self._patterns: dict[Hashable, int] = {}
         self._outlines: dict[Hashable, Outline | InfeasibleError] = {}
-        self._leanest: dict[int, Outline] = {}  # by pattern, less its planned reductions
-        self._overheads: dict[Hashable, Price] = {}  # by family: cycles an iteration, bytes a line
+        self._surprises: dict[Hashable, Price] = {}  # by family: cycles a slot, bytes a statement
         self._tiles: dict[Hashable, int] = {}
 
     def option(self, start: int, plan: PassPlan) -> Option:
@@ -92,7 +93,16 @@ class Pricer:
         ends = (start == 0, start + plan.layers == len(self.problem.network.layers))
         pattern = self._patterns.setdefault((plan.arithmetic, shape, ends), len(self._patterns))
         slots = len(span.offsets)
-        return Option(start, plan, pattern, span.counts, slots, instructions, entries / span.lanes)
+        return Option(
+            start,
+            plan,
+            pattern,
+            span.counts,
+            slots,
+            instructions,
+            len(tabled),
+            entries / span.lanes,
+        )
 
     def outline(self, option: Option, entry: Range, limit: int) -> Outline:
         key = (option.pattern, entry, limit)
@@ -107,13 +117,13 @@ class Pricer:
         return outline
 
     def estimate(self, option: Option, outline: Outline | None = None) -> Price:
-        known = outline or self._leanest.get(option.pattern)
-        instructions = known.instructions if known else option.instructions
-        words, size = (known.words_per_entry, known.bytes_per_entry) if known else (1, 2)
-        extra = next(filter(None, map(self._overheads.get, _families(option))), Price(0, 2))
+        """Without loop overhead, and if there is no outline, without reductions."""
+        surprise = next(filter(None, map(self._surprises.get, _families(option))), Price(0, 3))
+        instructions = outline.instructions if outline else option.instructions
+        size = outline.bytes_per_twiddle if outline else 2
+        cycles = self._guess(option, outline) + prod(option.counts) * option.slots * surprise.cycles
         return Price(
-            prod(option.counts) * (instructions + extra.cycles) + option.table_entries * words,
-            instructions * extra.bytes + option.table_entries * size,
+            cycles * _OPTIMISM, instructions * surprise.bytes + option.table_entries * size
         )
 
     def compile(
@@ -156,44 +166,38 @@ class Pricer:
         most = min(most, max(1, MOST_STATEMENTS // len(nest.body.statements)))
         return [copies for copies in range(1, most + 1) if nest.body.counts[-1] % copies == 0]
 
+    def _guess(self, option: Option, outline: Outline | None) -> float:
+        words = outline.words_per_twiddle if outline else 1
+        spare = self.backend.registers - option.slots - _WORKING_REGISTERS
+        fetches = max(0, option.twiddles * words - max(0, spare))
+        each = outline.instructions if outline else option.instructions
+        iterations = prod(option.counts)
+        twiddles = max(iterations * fetches * _FETCH, option.table_entries * words)
+        return iterations * (each + max(0, -spare) * _PARKING) + twiddles
+
     def _orders(self, option: Option) -> list[int]:
-        """Tiles matter only where registers are short."""
-        roomy = option.slots < 8 or (option.slots < 16 and self.backend.capacity > 16)
-        return [0] if roomy else [0, *range(2, option.plan.layers)]
+        """Tiles matter only where coefficients must be parked."""
+        roomy = option.slots < 8 or option.slots + _WORKING_REGISTERS <= self.backend.registers
+        return [0] if roomy else [2, *range(3, option.plan.layers - 1)]
 
     def _outline(self, option: Option, entry: Range, limit: int) -> Outline:
         lowered = lower(self.problem, option.start, replace(option.plan, limit=limit), entry)
         statements = lowered.nest.body.statements
         operations = [each for each in statements if isinstance(each, Operation)]
         constants = {s for each in operations for s in each.sources if isinstance(s, Constant)}
-        tabled = [constant for constant in constants if constant.values.size > 1]
-        words, size = 1.0, 2.0
-        if option.table_entries:
-            words = sum(c.values.size for c in tabled) / option.table_entries
-            size = sum(c.values.size * c.size for c in tabled) / option.table_entries
-        outline = Outline(lowered.output, len(statements), words, size)
-        if option.pattern not in self._leanest:
-            planned = self.problem.strategies[option.plan.arithmetic].planned
-            avoidable = sum(each.category == "reductions" for each in operations) * planned
-            self._leanest[option.pattern] = replace(
-                outline, instructions=len(statements) - avoidable
-            )
-            self.lessons += 1
-        return outline
+        sizes = [constant.size for constant in constants if "twiddle" in constant.name] or [2]
+        twiddles = max(option.twiddles, 1)
+        return Outline(
+            lowered.output, len(statements), len(sizes) / twiddles, sum(sizes) / twiddles
+        )
 
     def _learn(self, option: Option, outline: Outline, cost: Cost) -> None:
-        cycles = cost.cycles - cost.categories.get("loops", 0)
-        cycles -= round(option.table_entries * outline.words_per_entry)
-        extra = max(0, cycles / prod(option.counts) - outline.instructions)
-        share = _EXPECTED
+        cycles = cost.cycles - cost.categories.get("loops", 0) - self._guess(option, outline)
+        per_slot = cycles / prod(option.counts) / option.slots
         for family in _families(option):
-            seen = Price(extra * share, cost.code_bytes / outline.instructions * share)
-            known = self._overheads.get(family, seen)
-            self._overheads[family] = Price(
-                min(known.cycles, seen.cycles), min(known.bytes, seen.bytes)
-            )
-            share *= _EXPECTED
-        self.lessons += 1
+            known = self._surprises.get(family)
+            if known is None or per_slot < known.cycles:
+                self._surprises[family] = Price(per_slot, cost.code_bytes / outline.instructions)
 
     def _product_length(self, name: str, terms: int) -> int:
         """The instructions that a product adds to a butterfly, once a pass is under way."""
@@ -214,7 +218,7 @@ def _families(option: Option) -> tuple[Hashable, ...]:
     """Options whose overheads are alike, from the narrowest family to the widest."""
     plan = option.plan
     wide = (option.slots, plan.layers, len(option.counts), option.table_entries > 0)
-    return (wide, plan.arithmetic, plan.fused, plan.computed), wide
+    return (wide, plan.arithmetic, plan.fused, plan.computed), wide, option.slots, None
 
 
 def _signature(nest: LoopNest) -> Hashable:

@@ -1,16 +1,15 @@
 """The search for plans: shortest paths through the layers, where each edge is one pass.
 
-A place on a path is a number of finished layers and the range that is then in memory. A best-first
-search minimises cycles + weight * bytes, and prices an edge more exactly only when it comes up
-again. It depends on no clock, so the same request finds the same plans.
+A place on a path is a number of finished layers and the range that is then in memory. The path
+with the least cycles + weight * bytes is found on estimates, its passes are compiled, which
+corrects the estimates, and so on until the best path holds no surprises. No clock is involved, so
+the same request finds the same plans.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from heapq import heappop, heappush
-from itertools import count
 from math import inf
 
 from nttgen.generator.backend.code import LoopNest
@@ -25,35 +24,47 @@ from nttgen.generator.transform.pricing import Option, Outline, Price, Pricer
 
 Place = tuple[int, Range]
 
-# A tighter range is worth about this many cycles a coefficient to the passes that follow.
-_WORTH_OF_RANGE = 1.0
-
-
-@dataclass(frozen=True)
-class Priced:
-    plan: Plan
-    cycles: int
-    bytes: int
+_PLACES = 3  # the most ranges to go on from, at each layer
+_WORTH_OF_RANGE = 1.0  # cycles a coefficient that a tighter range may save the passes after it
+_DETOUR = 1.07  # passes on no path within this factor of the best, as counted, are not lowered
 
 
 @dataclass(eq=False)
 class Edge:
     option: Option
     entry: Range
-    limit: int = 0
-    failed: bool = False
-    outline: Outline | None = None
+    limit: int
+    outline: Outline | None  # None if the pass is impossible
     compiled: tuple[PassPlan, LoopNest] | None = None
-    costs: dict[int, Cost] = field(default_factory=dict)  # by unrolling
-
-    @property
-    def end(self) -> int:
-        return self.option.start + self.option.plan.layers
+    costs: dict[int, Cost | None] = field(default_factory=dict)  # by unrolling; None: impossible
 
     @property
     def destination(self) -> Place:
         assert self.outline
-        return self.end, self.outline.output
+        return self.option.start + self.option.plan.layers, self.outline.output
+
+    def price(self, unroll: int) -> Price:
+        """Of a compiled edge; an unrolling that has not been tried is expected to save its loops."""
+        if cost := self.costs.get(unroll):
+            return Price(cost.cycles, cost.bytes)
+        if unroll in self.costs or not (cost := self.costs[1]):
+            return Price(inf, inf)
+        saved = cost.categories.get("loops", 0) * (1 - 1 / unroll)
+        return Price(cost.cycles - saved, cost.table_bytes + cost.code_bytes * (0.9 * unroll + 0.1))
+
+
+@dataclass(frozen=True)
+class Path:
+    cycles: float = 0
+    bytes: float = 0
+    passes: tuple[tuple[Edge, int], ...] = ()  # with the unrolling of each
+
+    def score(self, weight: float) -> float:
+        return self.cycles + weight * self.bytes
+
+    def then(self, edge: Edge, unroll: int, price: Price) -> Path:
+        passes = (*self.passes, (edge, unroll))
+        return Path(self.cycles + price.cycles, self.bytes + price.bytes, passes)
 
 
 class Search:
@@ -62,114 +73,111 @@ class Search:
         self.layers = len(problem.network.layers)
         self.failures: list[str] = []
         self._options = [list(self._options_at(start)) for start in range(self.layers)]
-        self._edges: dict[Place, list[Edge]] = {}
-        self._remaining: tuple[tuple[float, int], list[float]] = (-1, 0), []
+        self._edges: dict[Place, dict[Option, list[Edge]]] = {}
 
-    def remaining(self, weight: float) -> list[float]:
-        """From each layer on, the least score that the estimates allow."""
-        if self._remaining[0] != (weight, self.pricer.lessons):
-            least = [inf] * self.layers + [0.0]
-            for start in reversed(range(self.layers)):
-                for option in self._options[start]:
-                    price = self.pricer.estimate(option)
-                    score = price.cycles + weight * price.bytes + least[start + option.plan.layers]
-                    least[start] = min(least[start], score)
-            self._remaining = (weight, self.pricer.lessons), least
-        return self._remaining[1]
+    def least(self, weight: float) -> float:
+        """The score of the best path as counted, with no reductions."""
+        return self._remaining(self._counted(weight))[0]
 
-    def explore(self, weight: float, ceiling: float = inf) -> tuple[float, float] | None:
-        """Find the best plan that scores under the ceiling; give its score and bytes."""
-        order = count()
-        queue: list[tuple[float, int, float, Edge, tuple[Edge, ...]]] = []
-        settled: list[list[tuple[float, Range]]] = [[] for _ in range(self.layers + 1)]
+    def shortest(self, weight: float) -> Path | None:
+        """The best path by what is known so far. Compiles nothing."""
+        return self._shortest(weight, _DETOUR) or self._shortest(weight, inf)
 
-        def reached(score: float, edge: Edge) -> float:
-            price = self._price(edge, weight)
-            return score + price.cycles + weight * price.bytes
+    def settle(self, path: Path) -> bool:
+        """Compile what the path only estimated; False if there was nothing."""
+        news = [(edge, unroll) for edge, unroll in path.passes if unroll not in edge.costs]
+        for edge, unroll in news:
+            try:
+                edge.costs[unroll] = self._compile(edge, unroll)
+            except InfeasibleError as error:
+                edge.costs[unroll] = None
+                if unroll == 1:
+                    self._rule_out(edge, error)
+        return bool(news)
 
-        def push(score: float, edge: Edge, path: tuple[Edge, ...]) -> None:
-            total = reached(score, edge) + self.remaining(weight)[edge.end]
-            if total < ceiling and not edge.failed:
-                heappush(queue, (total, next(order), score, edge, path))
-
-        for edge in self._edges_from((0, self.problem.input_range)):
-            push(0, edge, ())
-        while queue:
-            total, _, score, edge, path = heappop(queue)
-            here = reached(score, edge)
-            if self._beaten(edge, here, settled[edge.end], weight):
-                continue
-            if here + self.remaining(weight)[edge.end] > total:
-                push(score, edge, path)  # its estimate has risen since
-            elif not edge.outline:
-                for each in (edge, *self._outline(edge)):
-                    push(score, each, path)
-            elif not edge.compiled:
-                self._compile(edge)
-                push(score, edge, path)
-            elif edge.end < self.layers:
-                settled[edge.end].append((here, edge.outline.output))
-                for onward in self._edges_from(edge.destination):
-                    push(here, onward, (*path, edge))
-            else:
-                self._unroll((*path, edge))
-                return here, sum(self._price(each, weight).bytes for each in (*path, edge))
-        return None
-
-    def front(self) -> list[Priced]:
-        """The plans, among the passes compiled so far, that no other beats in cycles and bytes."""
-        kind = self.problem.network.kind
-        paths = {(0, self.problem.input_range): [Priced(Plan(kind), 0, 0)]}
+    def front(self) -> list[Path]:
+        """The paths over compiled passes that no other beats in both cycles and bytes."""
+        paths = {(0, self.problem.input_range): [Path()]}
         for place in sorted(self._edges):
             before = pareto(paths.pop(place, []))
-            for edge in self._edges[place]:
-                for unroll, cost in edge.costs.items():
-                    assert edge.compiled
-                    step = replace(edge.compiled[0], unroll=unroll)
-                    cycles, size = cost.cycles, cost.bytes
-                    paths.setdefault(edge.destination, []).extend(
-                        Priced(
-                            Plan(kind, (*p.plan.passes, step)), p.cycles + cycles, p.bytes + size
-                        )
-                        for p in before
-                    )
-        return pareto(
-            [p for place, found in paths.items() if place[0] == self.layers for p in found]
-        )
+            for edge in (edge for edges in self._edges[place].values() for edge in edges):
+                for unroll in self.pricer.unrollings(edge.compiled[1]) if edge.compiled else ():
+                    price = edge.price(unroll)
+                    onward = (path.then(edge, unroll, price) for path in before)
+                    paths.setdefault(edge.destination, []).extend(onward)
+        ends = (found for place, found in paths.items() if place[0] == self.layers)
+        return pareto([path for found in ends for path in found if path.cycles < inf])
+
+    def found(self, path: Path) -> bool:
+        first = path.passes[0][0]
+        return first.option in self._edges.get((0, first.entry), {})
+
+    def plan(self, path: Path) -> Plan:
+        passes = (replace(e.compiled[0], unroll=unroll) for e, unroll in path.passes if e.compiled)
+        return Plan(self.problem.network.kind, tuple(passes))
 
     def _options_at(self, start: int) -> Iterator[Option]:
         for size in pass_sizes(self.problem, start):
             for arithmetic in self.problem.strategies:
                 try:
-                    plans = list(pass_plans(self.problem, start, size, arithmetic))
+                    for plan in pass_plans(self.problem, start, size, arithmetic):
+                        yield self.pricer.option(start, plan)
                 except InfeasibleError as error:
                     self.failures.append(str(error))
-                    continue
-                for plan in plans:
-                    try:
-                        yield self.pricer.option(start, plan)
-                    except InfeasibleError as error:
-                        self.failures.append(str(error))
 
-    def _edges_from(self, place: Place) -> list[Edge]:
-        if place not in self._edges:
-            self._edges[place] = [Edge(option, place[1]) for option in self._options[place[0]]]
-        return self._edges[place]
+    def _counted(self, weight: float) -> list[list[tuple[float, Option]]]:
+        """For each layer, the options that start there with their scores, best first."""
+        prices = [[(self.pricer.estimate(each), each) for each in here] for here in self._options]
+        scores = [[(p.cycles + weight * p.bytes, each) for p, each in here] for here in prices]
+        return [sorted(here, key=lambda scored: scored[0]) for here in scores]
 
-    def _beaten(
-        self, edge: Edge, score: float, rivals: list[tuple[float, Range]], weight: float
-    ) -> bool:
-        """Another way to the same layer is cheaper, and its range is no worse or not by enough."""
+    def _remaining(self, counted: list[list[tuple[float, Option]]]) -> list[float]:
+        least = [inf] * self.layers + [0.0]
+        for start in reversed(range(self.layers)):
+            onward = (score + least[start + each.plan.layers] for score, each in counted[start])
+            least[start] = min(onward, default=inf)
+        return least
+
+    def _shortest(self, weight: float, detour: float) -> Path | None:
+        counted = self._counted(weight)
+        remaining = self._remaining(counted)
+        arrivals: list[dict[Range, Path]] = [{} for _ in range(self.layers + 1)]
+        arrivals[0][self.problem.input_range] = Path()
+        least = [0.0] + [inf] * self.layers  # as counted
+        best = [0.0] + [inf] * self.layers
+        for start in range(self.layers):
+            for entry, path in self._promising(start, arrivals[start], weight):
+                before = path.score(weight)
+                for score, option in counted[start]:
+                    end = start + option.plan.layers
+                    least[end] = min(least[end], least[start] + score)
+                    if least[start] + score + remaining[end] > detour * remaining[0]:
+                        continue
+                    if before + score >= best[end] and detour < inf:
+                        continue
+                    for edge in self._edges_for(option, entry):
+                        onward = path.then(edge, 1, self._price(edge, weight))
+                        rival = arrivals[end].setdefault(edge.destination[1], onward)
+                        if onward.score(weight) < rival.score(weight):
+                            arrivals[end][edge.destination[1]] = onward
+                        best[end] = min(best[end], onward.score(weight))
+        return min(arrivals[-1].values(), key=lambda path: path.score(weight), default=None)
+
+    def _promising(
+        self, layer: int, arrivals: dict[Range, Path], weight: float
+    ) -> list[tuple[Range, Path]]:
+        """The cheapest arrival, and those that pay a little more for a range that may help."""
         ring = self.problem.network.ring
-        offset = self.problem.strategies[edge.option.plan.arithmetic].offset
-        for best, known in rivals:
+        ranked = sorted(arrivals.items(), key=lambda arrival: arrival[1].score(weight))
+        kept = ranked[:1]
+        for known, path in ranked[1:]:
+            if path.score(weight) > kept[0][1].score(weight) + _WORTH_OF_RANGE * ring.n:
+                break
             # A range helps by leaving room to grow, or by being positive already.
-            may_help = self._crowded(edge.end, known) or (offset and known.lo < 0)
-            if edge.outline and edge.outline.output.plus(Range.within(ring.q // 8)).holds(known):
-                may_help = False
-            if best + may_help * (_WORTH_OF_RANGE * ring.n + 16 * weight) <= score:
-                return True
-        return False
+            roomier = all(self._crowded(layer, k) and known.size < k.size * 0.9 for k, _ in kept)
+            if roomier or (known.lo >= 0 and all(other.lo < 0 for other, _ in kept)):
+                kept.append((known, path))
+        return kept[:_PLACES]
 
     def _crowded(self, layer: int, known: Range) -> bool:
         """Could the layers that are left overflow a coefficient?"""
@@ -179,76 +187,68 @@ class Search:
         return size >> 8 * ring.coefficient_bytes - 1 > 0
 
     def _price(self, edge: Edge, weight: float) -> Price:
-        """The best that is known of an edge; once compiled, with the unrolling that should pay."""
+        """Once an edge is compiled, with the unrolling that should pay."""
         if not edge.compiled:
             return self.pricer.estimate(edge.option, edge.outline)
-        cost = edge.costs[1]
-        cycles, looping = cost.cycles, cost.categories.get("loops", 0)
-        prices = (
-            Price(cycles - looping * (1 - 1 / n), cost.table_bytes + cost.code_bytes * n)
-            for n in self.pricer.unrollings(edge.compiled[1])
-        )
+        prices = map(edge.price, self.pricer.unrollings(edge.compiled[1]))
         return min(prices, key=lambda price: price.cycles + weight * price.bytes)
 
-    def _outline(self, edge: Edge) -> list[Edge]:
-        """Lower an edge, and give its variant with another limit if one is worth trying."""
+    def _edges_for(self, option: Option, entry: Range) -> list[Edge]:
+        """The possible passes: with all the room there is, then with other limits."""
+        known = self._edges.setdefault((option.start, entry), {})
+        if option not in known:
+            edges = known[option] = [self._edge(option, entry, 0)]
+            while limit := self._next_limit(edges[-1]):
+                edges.append(self._edge(option, entry, limit))
+        return [edge for edge in known[option] if edge.outline]
+
+    def _edge(self, option: Option, entry: Range, limit: int) -> Edge:
         try:
-            edge.outline = self.pricer.outline(edge.option, edge.entry, edge.limit)
+            return Edge(option, entry, limit, self.pricer.outline(option, entry, limit))
         except InfeasibleError as error:
-            self._fail(edge, error)
-        limit = self._next_limit(edge)
-        if not limit:
-            return []
-        variant = Edge(edge.option, edge.entry, limit)
-        self._edges[edge.option.start, edge.entry].append(variant)
-        return [variant]
+            self.failures.append(str(error))
+            return Edge(option, entry, limit, None)
 
     def _next_limit(self, edge: Edge) -> int:
-        q = self.problem.network.ring.q
+        q, end = self.problem.network.ring.q, edge.option.start + edge.option.plan.layers
         strategy = self.problem.strategies[edge.option.plan.arithmetic]
-        if edge.end == self.layers:
+        if end == self.layers:
             # Reducing alone did not reach the contract's range: let the stores finish the job.
             tried = edge.limit or room(self.problem.output_range, q, strategy.offset)
             wider = [limit for limit in (q - 1, 2 * q) if limit > tried]
-            return wider[0] if wider and edge.failed else 0
+            return wider[0] if wider and not edge.outline else 0
         # Where sums double, reducing the few largest now may spare the next pass many more.
         if not edge.outline or self.problem.network.kind != GENTLEMAN_SANDE or strategy.offset:
             return 0
-        known = edge.outline.output
-        if known.size <= q * 3 // 4 or not self._crowded(edge.end, known):
-            return 0
-        return known.size // 2 + 2
+        size = edge.outline.output.size
+        ahead = min(self.layers - end, 3)
+        overflows = size << ahead >> 8 * self.problem.network.ring.coefficient_bytes - 1
+        return size // 2 + 2 if overflows and size > q * 3 // 4 else 0
 
-    def _compile(self, edge: Edge) -> None:
+    def _compile(self, edge: Edge, unroll: int) -> Cost:
+        if edge.compiled:
+            return self.pricer.cost(edge.compiled[1], unroll)
         assert edge.outline
-        try:
-            plan, nest, output, cost = self.pricer.compile(edge.option, edge.entry, edge.limit)
-        except InfeasibleError as error:
-            self._fail(edge, error)
-        else:
-            edge.outline = replace(edge.outline, output=output)
-            edge.compiled, edge.costs[1] = (plan, nest), cost
+        plan, nest, output, cost = self.pricer.compile(edge.option, edge.entry, edge.limit)
+        edge.outline, edge.compiled = replace(edge.outline, output=output), (plan, nest)
+        return cost
 
-    def _fail(self, edge: Edge, error: InfeasibleError) -> None:
-        edge.failed = True
+    def _rule_out(self, edge: Edge, error: InfeasibleError) -> None:
+        """A pass that lacks registers lacks them wherever its pattern recurs with as many loops."""
         self.failures.append(str(error))
-
-    def _unroll(self, path: tuple[Edge, ...]) -> None:
-        if self.problem.request.optimize == "size":
-            return
-        for edge in path:
-            assert edge.compiled
-            for unroll in self.pricer.unrollings(edge.compiled[1]):
-                try:
-                    edge.costs[unroll] = self.pricer.cost(edge.compiled[1], unroll)
-                except InfeasibleError:
-                    break
+        edge.outline, failed = None, edge.option
+        for options in self._options:
+            options[:] = [
+                each
+                for each in options
+                if (each.pattern, len(each.counts)) != (failed.pattern, len(failed.counts))
+            ]
 
 
-def pareto(plans: list[Priced]) -> list[Priced]:
+def pareto(paths: list[Path]) -> list[Path]:
     """Fastest first, each smaller than the one before."""
-    front: list[Priced] = []
-    for each in sorted(plans, key=lambda plan: (plan.cycles, plan.bytes)):
+    front: list[Path] = []
+    for each in sorted(paths, key=lambda path: (path.cycles, path.bytes)):
         if not front or each.bytes < front[-1].bytes:
             front.append(each)
     return front
