@@ -79,7 +79,7 @@ def _draft(task: Task, variant: Variant) -> Draft:
     draft = loop.draft(", ".join(note for note, holds in notes.items() if holds), variant.factor)
     if variant.karatsuba or variant.rows > 1:
         return draft
-    others = (replace(variant, rows=rows) for rows in (2, 3, 4) if rows < degree)
+    others = (replace(variant, rows=rows) for rows in (2, 4) if rows < degree)
     return replace(draft, reorderings=tuple(partial(_draft, task, other) for other in others))
 
 

@@ -19,9 +19,12 @@ from nttgen.generator.pointwise.tuning import compile_rolled, rank, unrolled
 from nttgen.generator.request import Request
 from nttgen.generator.target import Target
 
-# Of the drafts with the fewest instructions, this many are priced, and fewer of them unrolled.
-PRICED, UNROLLED = 6, 2
-SLACK = 1.35  # a draft this much longer than the shortest is not priced
+# Drafts are priced from the shortest up: at most this many, and none whose length alone comes
+# within a margin of the best price so far.
+MOST_PRICED = 4
+MARGIN = 1.08
+# The most statements in an unrolled loop. Products take most of a caller's time.
+LONGEST_PRODUCT, LONGEST_OTHER = 420, 150
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ def basemul_candidates(
     output_range: Range,
     factor: int | None = None,
 ) -> list[Candidate]:
-    return candidates(request, target, "basemul", input_range, output_range, factor)
+    return candidates(request, target, "basemul", input_range, output_range, factor, thorough=True)
 
 
 def candidates(
@@ -76,8 +79,9 @@ def candidates(
     input_range: Range,
     output_range: Range,
     factor: int | None,
+    thorough: bool = False,
 ) -> list[Candidate]:
-    """Every variant that was priced."""
+    """Every variant that was priced; if `thorough`, also those that cannot be the fastest."""
     backend = target.backend
     outputs = _within_coefficient(request, output_range)
     task = Task(request, target.words, backend.capacity, operation, input_range, outputs, factor)
@@ -90,34 +94,49 @@ def candidates(
         kernel = Kernel(contract, backend.link(symbol, [compiled]))
         return Candidate(draft.name, layout.unroll, kernel)
 
+    priced = _price_rolled(task, target, thorough)
+    found = [candidate(*entry) for entry in priced]
+    priced.sort(key=lambda entry: (rank(request, entry[1].cost)[0], _without_loop(entry[1])))
+    most = LONGEST_PRODUCT if operation == "basemul" else LONGEST_OTHER
+    for draft, rolled, layout in priced if thorough else priced[:1]:
+        for statements in (most // 8, most // 3, most) if thorough else (most,):
+            longer = unrolled(request, backend, draft.nest, rolled.cost, layout, statements)
+            found += [candidate(draft, *entry) for entry in longer]
+    return list({(c.description, c.unroll): c for c in found}.values())
+
+
+def _price_rolled(
+    task: Task, target: Target, thorough: bool
+) -> list[tuple[Draft, CompiledNest, Layout]]:
+    request, failure = task.request, None
     priced: list[tuple[Draft, CompiledNest, Layout]] = []
-    shortest, failure = None, None
+
+    def order(entry: tuple[Draft, CompiledNest, Layout]) -> tuple[float, ...]:
+        return rank(request, entry[1].cost)
+
     for length, draft in _shortlist(task, target.pointwise):
-        if shortest is not None and (len(priced) == PRICED or length > SLACK * shortest):
+        if len(priced) == MOST_PRICED:
             break
+        if priced and not thorough and request.optimize == "speed":
+            best = min(priced, key=order)
+            if length * MARGIN > _without_loop(best[1]) and not order(best)[0]:
+                break
         try:
-            priced.append((draft, *compile_rolled(request, backend, draft.nest)))
-            shortest = shortest or length
+            priced.append((draft, *compile_rolled(request, target.backend, draft.nest)))
         except InfeasibleError as error:
             failure = error
     if not priced:
-        raise InfeasibleError(f"{operation} does not fit the registers: {failure}")
-    best, _, layout = min(priced, key=lambda entry: entry[1].cost.cycles)
-    if layout.spill or request.ring.degree * 2 + 6 > task.capacity:
-        for write in best.reorderings:
-            with suppress(InfeasibleError):
-                priced.append((draft := write(), *compile_rolled(request, backend, draft.nest)))
-    found = [candidate(*entry) for entry in priced]
-    if request.optimize == "speed":
-        priced.sort(key=lambda entry: _unrolled_estimate(entry[1]))
-        for draft, rolled, layout in priced[:UNROLLED]:
-            if _unrolled_estimate(rolled) <= 1.06 * _unrolled_estimate(priced[0][1]):
-                longer = unrolled(request, backend, draft.nest, rolled, layout)
-                found += [candidate(draft, *entry) for entry in longer]
-    return found
+        raise InfeasibleError(f"{task.operation} does not fit the registers: {failure}")
+    draft, _, layout = min(priced, key=order)
+    for write in draft.reorderings if layout.spill else ():
+        with suppress(InfeasibleError):
+            priced.append((other := write(), *compile_rolled(request, target.backend, other.nest)))
+            if order(priced[-1]) > min(map(order, priced)):
+                break
+    return priced
 
 
-def _unrolled_estimate(compiled: CompiledNest) -> int:
+def _without_loop(compiled: CompiledNest) -> int:
     return compiled.cost.cycles - compiled.cost.categories.get("loops", 0)
 
 

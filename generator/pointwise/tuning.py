@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from nttgen.generator.backend.code import LoopNest
@@ -11,6 +12,7 @@ from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.request import DEFAULT_MAX_BYTES, Request
 
 KIB_MUST_GAIN = 0.008  # of the cycles, to be worth its place in flash
+LOOP_BYTES = 20  # about what setting up and closing a loop takes
 
 
 def rank(request: Request, cost: Cost) -> tuple[float, ...]:
@@ -35,31 +37,29 @@ def compile_rolled(
 
 
 def unrolled(
-    request: Request, backend: Backend, nest: LoopNest, rolled: CompiledNest, layout: Layout
+    request: Request, backend: Backend, nest: LoopNest, rolled: Cost, layout: Layout, most: int
 ) -> Iterator[tuple[CompiledNest, Layout]]:
-    """The nest with ever more copies of its body, until more would not pay."""
+    """The nest with the number of copies that promises best, in `most` statements or fewer.
+
+    Only if that does not fit are fewer copies compiled too.
+    """
     if request.optimize == "size" or layout.spill:
         return
     count = nest.body.counts[-1]
-    best, copies = rolled.cost, 1
-    limit = min(request.unroll or count, count)
-    # Tiny bodies gain from any unrolling, so the first step goes straight to a useful length.
-    least = min(limit, 32 // len(nest.body.statements))
-    while choices := [k for k in range(max(2 * copies, least), limit + 1) if count % k == 0]:
-        copies = choices[0]
-        try:
+    limit = min(request.unroll or count, count, most // len(nest.body.statements))
+    overhead = rolled.categories.get("loops", 0)
+
+    def promise(copies: int) -> tuple[float, ...]:
+        cycles = {"all": rolled.cycles - overhead + overhead // copies}
+        code_bytes = rolled.code_bytes + (copies - 1) * (rolled.code_bytes - LOOP_BYTES)
+        return rank(request, replace(rolled, categories=cycles, code_bytes=code_bytes))
+
+    while (
+        copies := min((k for k in range(1, limit + 1) if count % k == 0), key=promise, default=1)
+    ) > 1:
+        with suppress(InfeasibleError):
             compiled = backend.compile(nest, longer := replace(layout, unroll=copies))
-        except InfeasibleError:
-            return
-        yield compiled, longer
-        gain = 1 - compiled.cost.cycles / best.cycles
-        growth = (compiled.cost.bytes - best.bytes) / 1024
-        if rank(request, compiled.cost)[0] > 0:
-            if best is not rolled.cost or least < 4:
+            yield compiled, longer
+            if not rank(request, backend.link("trial", [compiled]).cost)[0]:
                 return
-            limit, least, copies = copies // 2, 0, 1
-            continue
-        # The next doubling gains half as much, for twice the bytes.
-        if gain / 2 < 2 * growth * KIB_MUST_GAIN:
-            return
-        best = compiled.cost
+        limit = copies // 2

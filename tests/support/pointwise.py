@@ -4,11 +4,18 @@ from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
 from sympy import isprime
 
+from nttgen.generation import library_product
 from nttgen.generator.contract import Range
+from nttgen.generator.library import Library
+from nttgen.generator.manifest import write_manifest
+from nttgen.generator.pointwise.build import build_pointwise
 from nttgen.generator.pointwise.task import Task
 from nttgen.generator.request import REDUCTIONS, Platform, Request
 from nttgen.generator.ring import Ring, make_ring
 from nttgen.targets.arithmetic import words_for
+from nttgen.targets.registry import target_for
+from nttgen.verify.checks import verify_folder
+from nttgen.verify.prover import prove_folder
 
 # Seeded, and without shrinking: an example is a whole kernel, and is small already.
 QUIET = {
@@ -76,3 +83,21 @@ def cases(draw, targets=TARGETS):
 
 def task_for(request, operation, inputs, outputs, factor):
     return Task(request, words_for(request.platform), 14, operation, inputs, outputs, factor)
+
+
+def build(request, operation, inputs, outputs, factor):
+    target = target_for(request.platform)
+    return build_pointwise(request, target, operation, inputs, outputs, factor)
+
+
+def failures(request, kernel, folder):
+    """What running the assembled kernel, and proving it, find wrong."""
+    product = library_product(Library(request, {kernel.contract.operation: kernel}), "nttgen")
+    for name, text in product.files.items():
+        (folder / name).write_text(text)
+    write_manifest(folder, product.manifest)
+    report = verify_folder(folder)
+    if request.platform.target != "c":
+        report.extend(prove_folder(folder))
+    assert any(check.name == "result" for check in report.checks) or not report.passed
+    return [f"{check.name}: {check.detail}" for check in report.checks if not check.passed]
