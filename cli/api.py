@@ -15,22 +15,26 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 
-from nttgen import building, checking, generation, schemes
+from nttgen import building, checking, exploration, generation, proving, schemes
+from nttgen.explore.results import Exploration
 from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import Manifest
-from nttgen.options import BUILD, GENERATE, TOOLCHAIN, VERIFY
+from nttgen.options import BUILD, GENERATE, VERIFY
 from nttgen.outcome import Outcome
+from nttgen.proof_options import PROVE
 from nttgen.settings import Settings
 from nttgen.verify.report import Check, Progress, Report, silent
 
 __all__ = [
     "Check",
     "CheckError",
+    "Exploration",
     "Manifest",
     "Outcome",
     "Report",
     "RequestError",
     "build",
+    "explore",
     "generate",
     "prove",
     "scheme",
@@ -65,9 +69,14 @@ def verify(folder: StrPath, *, progress: Progress = silent, **options: Value) ->
     return checking.verify(Path(folder), Settings(VERIFY, options, lead=""), progress)
 
 
-def prove(folder: StrPath, *, progress: Progress = silent, **options: Value) -> Outcome:
-    """Prove a folder's files as they stand. The verdict is the result's `passed`."""
-    return checking.prove(Path(folder), Settings(TOOLCHAIN, options, lead=""), progress)
+def prove(*paths: StrPath, progress: Progress = silent, **options: Value) -> Outcome:
+    """Prove a folder as it stands, or your own files. The verdict is the result's `passed`."""
+    return proving.prove(list(map(Path, paths)), Settings(PROVE, options, lead=""), progress)
+
+
+def explore(*, progress: Progress = silent, **options: Value) -> Exploration:
+    """Price many plans, check those on the Pareto front, and write the reports."""
+    return exploration.explore(Settings(exploration.EXPLORE, options, lead=""), progress)
 
 
 def build(

@@ -38,11 +38,6 @@ def verify(folder: Path, settings: Settings, progress: Progress = silent) -> Out
     return with_budget(Outcome(folder, manifest, {"verification": report}), settings)
 
 
-def prove(folder: Path, settings: Settings, progress: Progress = silent) -> Outcome:
-    manifest = read_manifest(folder)
-    return Outcome(folder, manifest, {"proof": _prove(folder, settings["toolchain"], progress)})
-
-
 def emulate_and_prove(folder: Path, toolchain: str, progress: Progress) -> dict[str, Report]:
     """Both side by side. Portable C, and a primitive alone, have nothing to prove."""
     manifest = read_manifest(folder)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import json
 import pkgutil
 import signal
+import sys
 from importlib import import_module
 from typing import IO, Any
 
@@ -84,4 +86,6 @@ def nttgen() -> None:
 def main() -> None:
     # A cancelled build cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a path may hold what the locale cannot print
+        sys.stdout.reconfigure(errors="backslashreplace")
     nttgen(prog_name="nttgen")

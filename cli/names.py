@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from unicodedata import normalize
 
 from nttgen.generator.errors import RequestError, unknown_name
 
@@ -52,7 +53,9 @@ PRESET_SPELLINGS = {
 
 def squeeze(name: str) -> str:
     """A name without case or punctuation: Cortex-M0+ and cortex_m0plus are the same."""
-    return re.sub(r"[\s_.\-\u2010-\u2015]", "", name.lower().replace("+", "plus"))
+    return re.sub(
+        r"[\s_.\-\u2010-\u2015]", "", normalize("NFKC", name).lower().replace("+", "plus")
+    )
 
 
 def resolve(

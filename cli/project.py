@@ -111,7 +111,7 @@ def _load(path: Path) -> dict[str, object]:
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
         raise RequestError(f"line {line} is not UTF-8; save the file as UTF-8") from None
-    text = re.sub(r"\r\n?", "\n", text)
+    text = re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a page
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

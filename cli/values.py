@@ -5,6 +5,7 @@ A value may come as command-line text, from TOML or from Python, so each reader 
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -181,6 +182,10 @@ def _budget(value: object) -> tuple[tuple[str, int], ...]:
 def _path(value: object) -> Path:
     if not isinstance(value, str | Path) or not str(value).strip() or "\0" in str(value):
         raise RequestError(f"{value!r} is not a path")
+    try:
+        os.fsencode(value)
+    except UnicodeError:
+        raise RequestError(f"this locale cannot spell {value!a}; set LC_ALL=C.UTF-8") from None
     return Path(value).expanduser() if str(value).startswith("~/") else Path(value)
 
 

@@ -6,8 +6,9 @@ from click.testing import CliRunner
 
 from nttgen.main import nttgen
 
-# A ring so small that generating it costs next to nothing.
-TINY = ("--n", "16", "--q", "7681", "--prefix", "tiny")
+# A ring so small, and a plan so pinned, that generating it costs next to nothing.
+TINY = ("--n", "16", "--q", "7681", "--prefix", "tiny", "--reduction", "montgomery")
+TINY += ("--merge", "2+2", "--inverse-merge", "2+2", "--unroll", "1")
 
 
 def invoke(*words, status=0):
