@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from nttgen.generator.schemes.design import SCHEME_OBJECTIVES
-from nttgen.options import ARITHMETIC, DELIVERY, PLATFORM, TOOLCHAIN, pick, section
+from nttgen.options import ARITHMETIC, DELIVERY, PLATFORM, SEARCH, TOOLCHAIN, pick, section
 from nttgen.settings import Option
 from nttgen.values import FILE, FLAG, PREFIX, choice, integer
+
+KERNEL_OPTIONS = section(
+    "Kernels",
+    *pick(ARITHMETIC, "reduction"),
+    *pick(SEARCH, "max-bytes", "merge", "inverse-merge", "unroll"),
+)
 
 SCHEME = (
     PLATFORM
@@ -19,8 +25,8 @@ SCHEME = (
             "Take noise straight from randombytes, where the protocol allows it.",
             False,
         ),
-        *pick(ARITHMETIC, "reduction"),
     )
+    + KERNEL_OPTIONS
     + section(
         "Output",
         Option("prefix", PREFIX, "Starts every symbol, macro and file name. Default: NAME."),

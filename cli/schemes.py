@@ -9,6 +9,7 @@ from nttgen.delivery import Product, deliver, destination
 from nttgen.generation import library_product
 from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import Json, SchemeEntry
+from nttgen.generator.request import Request
 from nttgen.generator.schemes.catalogue import SCHEMES, SEED_BYTES
 from nttgen.generator.schemes.design import Design
 from nttgen.generator.schemes.kernels import SchemeKernels, build_kernels
@@ -16,7 +17,7 @@ from nttgen.generator.schemes.numbers import derive_numbers, frame_allowance
 from nttgen.names import resolve
 from nttgen.outcome import Outcome
 from nttgen.requests import build_platform
-from nttgen.scheme_options import SCHEME
+from nttgen.scheme_options import KERNEL_OPTIONS, SCHEME
 from nttgen.settings import Settings
 from nttgen.targets.registry import target_for
 from nttgen.templates.environment import banner
@@ -46,7 +47,7 @@ def make_scheme(name: str, settings: Settings, progress: Progress = silent) -> P
     platform, prefix = build_platform(settings), settings["prefix"] or name
     command, optimize = settings.command("scheme", name), settings["optimize"]
     if name in primitives.PRIMITIVES:
-        for key in ("short_key", "direct_noise", "reduction"):
+        for key in ("short_key", "direct_noise", *(option.key for option in KERNEL_OPTIONS)):
             if key in settings.changed():
                 option = settings.table[key].name
                 raise RequestError(f"--{option} is for whole schemes; drop it for {name}")
@@ -54,9 +55,9 @@ def make_scheme(name: str, settings: Settings, progress: Progress = silent) -> P
 
     design = Design(name, optimize, settings["short_key"], settings["direct_noise"])
     progress("searching for plans")
-    kernels = build_kernels(
-        design, platform, target_for(platform), f"{prefix}_poly", settings["reduction"]
-    )
+    limits = {option.key: settings[option.key] for option in KERNEL_OPTIONS}
+    request = Request(design.scheme.ring, platform, f"{prefix}_poly", **limits)
+    kernels = build_kernels(design, request, target_for(platform))
     arithmetic = library_product(kernels.library, command)
     progress("generating the hashes")
     hashes = [

@@ -10,7 +10,7 @@ from nttgen.generator.contract import Range
 from nttgen.generator.library import Kernel, Library
 from nttgen.generator.pipeline import compile_transform
 from nttgen.generator.pointwise.build import build_pointwise
-from nttgen.generator.request import Platform, Request
+from nttgen.generator.request import Request
 from nttgen.generator.schemes.design import Design
 from nttgen.generator.target import Target
 
@@ -36,18 +36,14 @@ class SchemeKernels:
     product_factor: int  # what products leave, and invntt removes
 
 
-def build_kernels(
-    design: Design, platform: Platform, target: Target, prefix: str, reduction: str = "auto"
-) -> SchemeKernels:
+def build_kernels(design: Design, request: Request, target: Target) -> SchemeKernels:
+    """`request` gives the ring, the platform, the prefix and any limits on the search."""
     coefficients, transformed = design.scheme.orders
-    request = Request(
-        design.scheme.ring,
-        platform,
-        prefix,
+    request = replace(
+        request,
         order=transformed,
         input_order=coefficients,
         output_order=coefficients,
-        reduction=reduction,
         optimize="size" if design.optimize == "size" else "speed",
     )
     builder = _Builder(design, request, target)
@@ -60,7 +56,7 @@ class _Builder:
     def __init__(self, design: Design, request: Request, target: Target) -> None:
         self.request, self.target = request, target
         self.scheme = scheme = design.scheme
-        self.limit = _STREAMED_MAX_BYTES if design.streamed else None
+        self.limit = request.max_bytes or (_STREAMED_MAX_BYTES if design.streamed else None)
         self.kernels: dict[str, Kernel] = {}
         self.feeds: dict[str, tuple[Feed, ...]] = {}
         self.q = q = scheme.ring.q

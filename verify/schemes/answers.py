@@ -170,7 +170,7 @@ class Answers:
 
     def _check_pk(self) -> Failures:
         fields, q = self.reference.key_fields, self.reference.q
-        for index in (0, fields.count // 2 + 5, fields.count - 1):
+        for index in (0, fields.entries // 2 + 5, fields.entries - 1):
             for value in (q - 1, q, (1 << fields.bits) - 1):
                 pk = with_field(self.case.pk, fields, index, value)
                 yield self._verdict("check_pk", pk, value < q, f"{value} in field {index}")

@@ -63,7 +63,7 @@ def tampered(reference: Reference, ct: bytes) -> Iterator[tuple[str, bytes]]:
 
 def raised(data: bytes, fields: Fields, q: int) -> bytes:
     """The same residues, with q added to every field that has room for it."""
-    size = fields.count * fields.bits // 8
+    size = fields.entries * fields.bits // 8
     values = unpack(data[:size], fields.bits)
     return (
         pack(np.where(values + q < 1 << fields.bits, values + q, values), fields.bits) + data[size:]
@@ -71,7 +71,7 @@ def raised(data: bytes, fields: Fields, q: int) -> bytes:
 
 
 def with_field(data: bytes, fields: Fields, index: int, value: int) -> bytes:
-    size = fields.count * fields.bits // 8
+    size = fields.entries * fields.bits // 8
     values = unpack(data[:size], fields.bits)
     values[index] = value
     return pack(values, fields.bits) + data[size:]

@@ -16,7 +16,7 @@ from nttgen.isa_models.timing import TIMINGS
 from nttgen.verify.emulator import Fault, Machine, Run
 from nttgen.verify.schemes import host
 from nttgen.verify.schemes.harness import HEADER, MOST_REQUESTS, harness_source
-from nttgen.verify.toolchain import HOST, BuildError, Toolchain
+from nttgen.verify.toolchain import HOST, Toolchain
 
 SECRET_BYTES = 32
 _ACCOUNT = struct.Struct(f"<{3 + MOST_REQUESTS}I")
@@ -50,9 +50,9 @@ class _Call:
 
 
 class Party(ABC):
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(self, manifest: Manifest, path: Path) -> None:
         assert manifest.scheme
-        self.manifest, self.scheme = manifest, manifest.scheme
+        self.manifest, self.scheme, self.path = manifest, manifest.scheme, path
         self.offset = 0  # of the buffers, from a multiple of 8
         self.seed: bytes | None = None  # takes the place of the derived public seed
         self.keep_trace = False
@@ -86,7 +86,7 @@ class Party(ABC):
 
 class EmulatedParty(Party):
     def __init__(self, manifest: Manifest, elf: Path, target: str) -> None:
-        super().__init__(manifest)
+        super().__init__(manifest, elf)
         platform = manifest.platform
         timing = TIMINGS[target].with_options(
             platform.slow_multiplier, platform.multiplier_latency, platform.wait_states
@@ -119,13 +119,9 @@ class EmulatedParty(Party):
 
 
 class HostParty(Party):
-    def __init__(self, manifest: Manifest, library: Path) -> None:
-        super().__init__(manifest)
-        self._library = library
-
     def _call(self, call: _Call) -> Answer:
-        result = self._library.with_suffix(".answer")
-        job = (str(self._library), call.symbol, call.outputs, call.inputs, call.random, call.seed)
+        result = self.path.with_suffix(".answer")
+        job = (str(self.path), call.symbol, call.outputs, call.inputs, call.random, call.seed)
         try:
             done = subprocess.run(
                 [sys.executable, "-I", "-S", host.__file__, result],
@@ -156,9 +152,6 @@ class Builder:
         manifest = self.manifest
         assert manifest.scheme
         sources = [self.folder / name for name in manifest.sources]
-        for source in sources:
-            if not source.is_file():
-                raise BuildError(f"{source} is missing")
         self._builds += 1
         output = self.scratch / f"scheme{self._builds}.{'so' if tools.target == HOST else 'elf'}"
         # Only ELF linkers wrap symbols.

@@ -21,7 +21,7 @@ class Variant:
 class Fields(NamedTuple):
     """The run of coefficients that starts a public key or a ciphertext."""
 
-    count: int
+    entries: int
     bits: int
 
 

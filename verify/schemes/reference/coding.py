@@ -28,7 +28,7 @@ def pack(values: Vector, bits: int) -> bytes:
 
 
 def unpack(data: bytes, bits: int) -> Vector:
-    return bits_of(data).reshape(-1, bits) @ (1 << np.arange(bits))
+    return np.asarray(bits_of(data).reshape(-1, bits) @ (1 << np.arange(bits)))
 
 
 def compress(x: Vector, bits: int, q: int) -> Vector:

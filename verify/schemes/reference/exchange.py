@@ -31,7 +31,7 @@ def help_reconcile(v: Vector, dither: bytes) -> Vector:
     nearest = (x + Q) // (2 * Q)
     far = abs(x - 2 * Q * nearest).sum(axis=0) >= 2 * Q
     y = np.where(far, x // (2 * Q), nearest)
-    return np.concatenate([*(y[:3] - y[3]), far + 2 * y[3]]) % 4
+    return np.asarray(np.concatenate([*(y[:3] - y[3]), far + 2 * y[3]]) % 4)
 
 
 def reconcile(v: Vector, hint: Vector) -> bytes:

@@ -32,10 +32,10 @@ class Evaluation:
             self._inverse = _inverted(self._forward, q)
 
     def forward(self, rows: Vector) -> Vector:
-        return rows @ self._forward % self.q
+        return np.asarray(rows @ self._forward % self.q)
 
     def inverse(self, rows: Vector) -> Vector:
-        return rows % self.q @ self._inverse % self.q
+        return np.asarray(rows % self.q @ self._inverse % self.q)
 
     def multiply(self, a: Vector, b: Vector) -> Vector:
         """Column i of each operand is a polynomial modulo X^rows - points[i]."""
@@ -43,7 +43,7 @@ class Evaluation:
         product = np.zeros((2 * degree, len(self.points)), np.int64)
         for power in range(degree):
             product[power : power + degree] += a[power] * b
-        return (product[:degree] + self.points * product[degree:]) % self.q
+        return np.asarray((product[:degree] + self.points * product[degree:]) % self.q)
 
 
 def _inverted(matrix: Vector, q: int) -> Vector:

@@ -1,0 +1,32 @@
+"""Generated schemes for tests: each is made once, and written wherever it is needed."""
+
+from functools import cache
+
+from nttgen.generator.manifest import write_manifest
+from nttgen.output import write_files
+from nttgen.schemes import SCHEME, make_scheme
+from nttgen.settings import Settings
+from nttgen.verify.schemes.party import Builder
+from support.tools import toolchain
+
+
+@cache
+def scheme_product(name, target, **options):
+    return make_scheme(name, Settings(SCHEME, {"target": target, **options}))
+
+
+def write_scheme(folder, name, target, edits=(), **options):
+    """Gives a `Builder`. Each edit is an (old, new) pair of texts in the scheme's C."""
+    product = scheme_product(name, target, **options)
+    files = dict(product.files)
+    for old, new in edits:
+        assert old in files[f"{product.prefix}.c"], old
+        files[f"{product.prefix}.c"] = files[f"{product.prefix}.c"].replace(old, new)
+    write_files(folder, files)
+    write_manifest(folder, product.manifest)
+    (folder / "build").mkdir()
+    return Builder(folder, product.manifest, folder / "build")
+
+
+def scheme_party(folder, name, target, tools="zig", level="-O2", **options):
+    return write_scheme(folder, name, target, **options).build(toolchain(tools, target), level)
