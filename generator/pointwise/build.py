@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from nttgen.generator.backend.code import Operation
-from nttgen.generator.backend.interface import CompiledNest, Layout
 from nttgen.generator.contract import Contract, Range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.library import Kernel
@@ -15,7 +14,7 @@ from nttgen.generator.pointwise.basemul import basemul_drafts
 from nttgen.generator.pointwise.linear import linear_drafts
 from nttgen.generator.pointwise.permute import bit_reversal
 from nttgen.generator.pointwise.task import Draft, Strategy, Task
-from nttgen.generator.pointwise.tuning import compile_rolled, rank, unrolled
+from nttgen.generator.pointwise.tuning import Priced, Tuner, rank
 from nttgen.generator.request import Request
 from nttgen.generator.target import Target
 
@@ -23,8 +22,8 @@ from nttgen.generator.target import Target
 # within a margin of the best price so far.
 MOST_PRICED = 4
 MARGIN = 1.08
-# The most statements in an unrolled loop. Products take most of a caller's time.
-LONGEST_PRODUCT, LONGEST_OTHER = 420, 150
+# The most statements in an unrolled loop.
+LONGEST_PRODUCT, LONGEST_OTHER = 450, 150
 
 
 @dataclass(frozen=True)
@@ -51,13 +50,18 @@ def build_pointwise(
         contract = Contract(operation, symbol, input_range, input_range, order=request.order)
         kernels = [Kernel(contract, target.backend.link(symbol, bit_reversal(request, target)))]
     else:
-        found = candidates(request, target, operation, input_range, output_range, factor)
-        kernels = [candidate.kernel for candidate in found]
+        task = _task(request, target, operation, input_range, output_range, factor)
+        kernels = []
+        # A price lacks the function's frame, so the best may yet turn out too large.
+        for priced in _price(task, target, thorough=False):
+            kernels.append(_kernel(task, target, priced))
+            if not rank(request, kernels[-1].function.cost).excess:
+                break
     best = min(kernels, key=lambda kernel: rank(request, kernel.function.cost))
     size = best.function.cost.bytes
     if request.max_bytes is not None and size > request.max_bytes:
         raise InfeasibleError(
-            f"{operation} does not fit in {request.max_bytes} bytes; --max-bytes {size} would work"
+            f"{operation} does not fit in {request.max_bytes} bytes; it needs {size}"
         )
     return best
 
@@ -69,97 +73,12 @@ def basemul_candidates(
     output_range: Range,
     factor: int | None = None,
 ) -> list[Candidate]:
-    return candidates(request, target, "basemul", input_range, output_range, factor, thorough=True)
-
-
-def candidates(
-    request: Request,
-    target: Target,
-    operation: str,
-    input_range: Range,
-    output_range: Range,
-    factor: int | None,
-    thorough: bool = False,
-) -> list[Candidate]:
-    """Every variant that was priced; if `thorough`, also those that cannot be the fastest."""
-    backend = target.backend
-    outputs = _within_coefficient(request, output_range)
-    task = Task(request, target.words, backend.capacity, operation, input_range, outputs, factor)
-    symbol = f"{request.prefix}_{operation}"
-
-    def candidate(draft: Draft, compiled: CompiledNest, layout: Layout) -> Candidate:
-        contract = Contract(
-            operation, symbol, input_range, draft.outputs, draft.factor, request.order
-        )
-        kernel = Kernel(contract, backend.link(symbol, [compiled]))
-        return Candidate(draft.name, layout.unroll, kernel)
-
-    priced = _price_rolled(task, target, thorough)
-    found = [candidate(*entry) for entry in priced]
-    priced.sort(key=lambda entry: (rank(request, entry[1].cost)[0], _without_loop(entry[1])))
-    most = LONGEST_PRODUCT if operation == "basemul" else LONGEST_OTHER
-    for draft, rolled, layout in priced if thorough else priced[:1]:
-        for statements in (most // 8, most // 3, most) if thorough else (most,):
-            longer = unrolled(request, backend, draft.nest, rolled.cost, layout, statements)
-            found += [candidate(draft, *entry) for entry in longer]
-    return list({(c.description, c.unroll): c for c in found}.values())
-
-
-def _price_rolled(
-    task: Task, target: Target, thorough: bool
-) -> list[tuple[Draft, CompiledNest, Layout]]:
-    request, failure = task.request, None
-    priced: list[tuple[Draft, CompiledNest, Layout]] = []
-
-    def order(entry: tuple[Draft, CompiledNest, Layout]) -> tuple[float, ...]:
-        return rank(request, entry[1].cost)
-
-    for length, draft in _shortlist(task, target.pointwise):
-        if len(priced) == MOST_PRICED:
-            break
-        if priced and not thorough and request.optimize == "speed":
-            best = min(priced, key=order)
-            if length * MARGIN > _without_loop(best[1]) and not order(best)[0]:
-                break
-        try:
-            priced.append((draft, *compile_rolled(request, target.backend, draft.nest)))
-        except InfeasibleError as error:
-            failure = error
-    if not priced:
-        raise InfeasibleError(f"{task.operation} does not fit the registers: {failure}")
-    draft, _, layout = min(priced, key=order)
-    for write in draft.reorderings if layout.spill else ():
-        with suppress(InfeasibleError):
-            priced.append((other := write(), *compile_rolled(request, target.backend, other.nest)))
-            if order(priced[-1]) > min(map(order, priced)):
-                break
-    return priced
-
-
-def _without_loop(compiled: CompiledNest) -> int:
-    return compiled.cost.cycles - compiled.cost.categories.get("loops", 0)
-
-
-def _within_coefficient(request: Request, wanted: Range) -> Range:
-    ring = request.ring
-    held = Range.signed(8 * ring.coefficient_bytes)
-    outputs = Range(max(wanted.lo, held.lo), min(wanted.hi, held.hi))
-    if outputs.hi - outputs.lo + 1 < ring.q:
-        raise InfeasibleError(f"{outputs} does not hold every residue modulo {ring.q}")
-    return outputs
-
-
-def _shortlist(task: Task, strategies: Sequence[Strategy]) -> list[tuple[float, Draft]]:
-    """The drafts that best meet the request, with their rough cycles, shortest first."""
-    drafts = all_drafts(task, strategies)
-    if task.request.packing == "packed":
-        drafts = [draft for draft in drafts if draft.packed] or drafts
-    drafts = [draft for draft in drafts if not draft.strayed] or drafts
-    # Drafts that differ only in their factor have the same price, and the first has the simplest.
-    distinct: dict[tuple[str, float], Draft] = {}
-    for draft in drafts:
-        distinct.setdefault((draft.name, _length(task, draft)), draft)
-    return sorted(((length, d) for (_, length), d in distinct.items()), key=lambda pair: pair[0])
+    """Variants that trade cycles against bytes, registers and stack, the best first."""
+    task = _task(request, target, "basemul", input_range, output_range, factor)
+    return [
+        Candidate(priced.draft.name, priced.layout.unroll, _kernel(task, target, priced))
+        for priced in _price(task, target, thorough=True)
+    ]
 
 
 def all_drafts(task: Task, strategies: Sequence[Strategy]) -> list[Draft]:
@@ -179,9 +98,83 @@ def all_drafts(task: Task, strategies: Sequence[Strategy]) -> list[Draft]:
     return drafts
 
 
+def _task(
+    request: Request,
+    target: Target,
+    operation: str,
+    inputs: Range,
+    wanted: Range,
+    factor: int | None,
+) -> Task:
+    ring = request.ring
+    held = Range.signed(8 * ring.coefficient_bytes)
+    outputs = Range(max(wanted.lo, held.lo), min(wanted.hi, held.hi))
+    if outputs.hi - outputs.lo + 1 < ring.q:
+        raise InfeasibleError(f"{outputs} does not hold every residue modulo {ring.q}")
+    return Task(request, target.words, target.backend.capacity, operation, inputs, outputs, factor)
+
+
+def _kernel(task: Task, target: Target, priced: Priced) -> Kernel:
+    request, draft = task.request, priced.draft
+    symbol = f"{request.prefix}_{task.operation}"
+    contract = Contract(
+        task.operation, symbol, task.inputs, draft.outputs, draft.factor, request.order
+    )
+    return Kernel(contract, target.backend.link(symbol, [priced.compiled]))
+
+
+def _price(task: Task, target: Target, thorough: bool) -> list[Priced]:
+    """The best first. If `thorough`, also variants that cannot be the best."""
+    tuner = Tuner(task.request, target.backend)
+    rolled = _price_rolled(task, _shortlist(task, target.pointwise), tuner, thorough)
+    rolled.sort(key=lambda priced: (priced.rank.excess, priced.cycles_unrolled))
+    most = LONGEST_PRODUCT if task.operation == "basemul" else LONGEST_OTHER
+    found = {(priced.draft.name, 1): priced for priced in rolled}
+    for priced in rolled if thorough else rolled[:1]:
+        for statements in (most // 8, most // 3, most) if thorough else (most,):
+            found |= {
+                (p.draft.name, p.layout.unroll): p for p in tuner.unrolled(priced, statements)
+            }
+    return sorted(found.values(), key=lambda priced: priced.rank)
+
+
+def _price_rolled(task: Task, drafts: list[Draft], tuner: Tuner, thorough: bool) -> list[Priced]:
+    found: list[Priced] = []
+    best, failure = None, None
+    for draft in drafts:
+        fits = best and not best.rank.excess and task.request.optimize == "speed"
+        hopeless = best and fits and _length(task, draft) * MARGIN > best.cycles_unrolled
+        if len(found) == MOST_PRICED or (hopeless and not thorough):
+            break
+        try:
+            found.append(tuner.rolled(draft))
+            best = min(found, key=lambda priced: priced.rank)
+        except InfeasibleError as error:
+            failure = error
+    if best is None:
+        raise InfeasibleError(f"{task.operation} does not fit the registers: {failure}")
+    for write in best.draft.reorderings if best.layout.spill else ():
+        with suppress(InfeasibleError):
+            found.append(tuner.rolled(write()))
+            if found[-1].rank > min(priced.rank for priced in found):
+                break
+    return found
+
+
+def _shortlist(task: Task, strategies: Sequence[Strategy]) -> list[Draft]:
+    """The drafts that best meet the request, shortest first."""
+    drafts = all_drafts(task, strategies)
+    if task.request.packing == "packed":
+        drafts = [draft for draft in drafts if draft.packed] or drafts
+    drafts = [draft for draft in drafts if not draft.strayed] or drafts
+    return sorted(drafts, key=lambda draft: _length(task, draft))
+
+
 def _length(task: Task, draft: Draft) -> float:
+    """Rough cycles, or for small code the size of the body."""
     body, cycles = draft.nest.body, task.planner.cycles
-    # Where signed loads are costly, the choice between them and words is left to the back end.
+    if task.request.optimize == "size":
+        return len(body.statements)
     access = 2.5 if task.words.has_costly_signed_load else 1
     each = sum(cycles(s.form) if isinstance(s, Operation) else access for s in body.statements)
-    return each * (body.counts[0] if task.request.optimize == "speed" else 1)
+    return each * body.counts[0]

@@ -15,7 +15,7 @@ from nttgen.generator.backend.code import Body, LoopNest
 from nttgen.generator.backend.interface import CompiledNest, Layout
 from nttgen.generator.contract import reverse_bits
 from nttgen.generator.errors import InfeasibleError
-from nttgen.generator.pointwise.tuning import rank
+from nttgen.generator.pointwise.tuning import FRAME_BYTES, Rank, rank_figures
 from nttgen.generator.request import Request
 from nttgen.generator.target import Target
 
@@ -26,15 +26,22 @@ def bit_reversal(request: Request, target: Target) -> list[CompiledNest]:
     """Nests that move block i of the first argument to place rev(i)."""
     found, failure = [], None
     for end in range(min(request.ring.layers // 2, 2) + 1):
-        for batch in (1, 2) if end else (1,):
+        # Two exchanges at a time keep a load's result from being wanted at once.
+        for batch in (2, 1):
             try:
                 nests = _nests(request, target, end, batch)
                 found.append([target.backend.compile(nest, Layout()) for nest in nests])
+                break
             except InfeasibleError as error:
                 failure = failure or error
     if not found:
-        raise InfeasibleError(f"bit reversal does not fit: {failure}")
-    return min(found, key=lambda nests: rank(request, target.backend.link("trial", nests).cost))
+        raise InfeasibleError(f"bit reversal does not fit the registers: {failure}")
+
+    def order(nests: list[CompiledNest]) -> Rank:
+        cycles, size = sum(n.cost.cycles for n in nests), sum(n.cost.bytes for n in nests)
+        return rank_figures(request, cycles, size + FRAME_BYTES)
+
+    return min(found, key=order)
 
 
 def _nests(request: Request, target: Target, end: int, batch: int) -> list[LoopNest]:

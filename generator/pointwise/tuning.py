@@ -1,65 +1,97 @@
-"""Prices loop nests with the back end, and unrolls them as far as that pays."""
+"""Prices drafts with the back end, and unrolls them as far as that pays."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
-from nttgen.generator.backend.code import LoopNest
 from nttgen.generator.backend.interface import Backend, CompiledNest, Cost, Layout
 from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.pointwise.task import Draft
 from nttgen.generator.request import DEFAULT_MAX_BYTES, Request
 
 KIB_MUST_GAIN = 0.008  # of the cycles, to be worth its place in flash
 LOOP_BYTES = 20  # about what setting up and closing a loop takes
+FRAME_BYTES = 8  # and the least that saving registers and returning does
 
 
-def rank(request: Request, cost: Cost) -> tuple[float, ...]:
-    """Less is better: first what passes the byte limit, then the request's objective."""
-    excess = max(0, cost.bytes - (request.max_bytes or DEFAULT_MAX_BYTES))
+class Rank(NamedTuple):
+    """Less is better."""
+
+    excess: int  # over the byte limit
+    objective: float
+    tie: int
+
+
+def rank(request: Request, cost: Cost) -> Rank:
+    return rank_figures(request, cost.cycles, cost.bytes)
+
+
+def rank_figures(request: Request, cycles: int, size: int) -> Rank:
+    excess = max(0, size - (request.max_bytes or DEFAULT_MAX_BYTES))
     if request.optimize == "size":
-        return excess, cost.bytes, cost.cycles
-    return excess, cost.cycles * (1 + KIB_MUST_GAIN * cost.bytes / 1024), cost.stack_bytes
+        return Rank(excess, size, cycles)
+    return Rank(excess, cycles * (1 + KIB_MUST_GAIN * size / 1024), size)
 
 
-def compile_rolled(
-    request: Request, backend: Backend, nest: LoopNest
-) -> tuple[CompiledNest, Layout]:
-    """The nest without unrolling. Operands go to the stack only if the registers cannot do."""
-    layout = Layout(twiddles=request.twiddles)
-    try:
-        return backend.compile(nest, layout), layout
-    except InfeasibleError:
-        layout = Layout(spill=True)
-        noted = replace(nest, comment=f"{nest.comment}; operands wait on the stack")
-        return backend.compile(noted, layout), layout
+@dataclass(frozen=True)
+class Priced:
+    draft: Draft
+    layout: Layout
+    compiled: CompiledNest
+    rank: Rank
+
+    @property
+    def cycles_unrolled(self) -> int:
+        """What is left if unrolling removes the loop."""
+        cost = self.compiled.cost
+        return cost.cycles - (0 if self.layout.spill else cost.categories.get("loops", 0))
 
 
-def unrolled(
-    request: Request, backend: Backend, nest: LoopNest, rolled: Cost, layout: Layout, most: int
-) -> Iterator[tuple[CompiledNest, Layout]]:
-    """The nest with the number of copies that promises best, in `most` statements or fewer.
+@dataclass(frozen=True)
+class Tuner:
+    request: Request
+    backend: Backend
 
-    Only if that does not fit are fewer copies compiled too.
-    """
-    if request.optimize == "size" or layout.spill:
-        return
-    count = nest.body.counts[-1]
-    limit = min(request.unroll or count, count, most // len(nest.body.statements))
-    overhead = rolled.categories.get("loops", 0)
-
-    def promise(copies: int) -> tuple[float, ...]:
-        cycles = {"all": rolled.cycles - overhead + overhead // copies}
-        code_bytes = rolled.code_bytes + (copies - 1) * (rolled.code_bytes - LOOP_BYTES)
-        return rank(request, replace(rolled, categories=cycles, code_bytes=code_bytes))
-
-    while (
-        copies := min((k for k in range(1, limit + 1) if count % k == 0), key=promise, default=1)
-    ) > 1:
+    def rolled(self, draft: Draft) -> Priced:
+        """Without unrolling. Operands go to the stack only if the registers cannot hold them."""
         with suppress(InfeasibleError):
-            compiled = backend.compile(nest, longer := replace(layout, unroll=copies))
-            yield compiled, longer
-            if not rank(request, backend.link("trial", [compiled]).cost)[0]:
+            return self._compile(draft, Layout(twiddles=self.request.twiddles))
+        if self.request.twiddles != "auto":
+            with suppress(InfeasibleError):
+                return self._compile(draft, Layout())
+        nest = replace(draft.nest, comment=f"{draft.nest.comment}; operands wait on the stack")
+        return self._compile(replace(draft, nest=nest), Layout(spill=True))
+
+    def unrolled(self, rolled: Priced, statements: int) -> Iterator[Priced]:
+        """With the copies that promise best within so many statements; fewer if they do not fit."""
+        if self.request.optimize == "size" or rolled.layout.spill:
+            return
+        body = rolled.draft.nest.body
+        count = body.counts[-1]
+        limit = min(self.request.unroll or count, statements // len(body.statements))
+        while True:
+            choices = (copies for copies in range(1, limit + 1) if count % copies == 0)
+            copies = min(choices, key=partial(self._promise, rolled), default=1)
+            if copies == 1:
                 return
-        limit = copies // 2
+            with suppress(InfeasibleError):
+                yield (longer := self._compile(rolled.draft, replace(rolled.layout, unroll=copies)))
+                if not longer.rank.excess:
+                    return
+            limit = copies // 2
+
+    def _promise(self, rolled: Priced, copies: int) -> Rank:
+        cost = rolled.compiled.cost
+        cycles = rolled.cycles_unrolled + (cost.cycles - rolled.cycles_unrolled) // copies
+        size = cost.bytes + (copies - 1) * max(cost.code_bytes - LOOP_BYTES, cost.code_bytes // 3)
+        return rank_figures(self.request, cycles, size + FRAME_BYTES)
+
+    def _compile(self, draft: Draft, layout: Layout) -> Priced:
+        compiled = self.backend.compile(draft.nest, layout)
+        cost = compiled.cost
+        order = rank_figures(self.request, cost.cycles, cost.bytes + FRAME_BYTES)
+        return Priced(draft, layout, compiled, order)
