@@ -147,7 +147,9 @@ class Isa:
         """The instruction as assembly; `wide` asks for 32 bits where the form `widens`."""
         fields = {o.name: self._spell(o, v) for o, v in zip(form.operands, values, strict=True)}
         text = form.syntax.format(**fields)
-        if form.widens and form.size(values, wide) == 4:
+        # LLVM refuses .w on a negative offset, which has no 16-bit encoding anyway.
+        negative = any(isinstance(value, int) and value < 0 for value in values)
+        if form.widens and form.size(values, wide) == 4 and not negative:
             return f"{form.mnemonic}.w{text[len(form.mnemonic) :]}"
         return text
 
