@@ -10,34 +10,18 @@ from typing import Any
 
 from nttgen import options, output, worker
 from nttgen.explore.results import Cell, Exploration, Impossible, Plan
+from nttgen.explore.table import EXPLORE
 from nttgen.generator.errors import RequestError
 from nttgen.generator.request import Platform
 from nttgen.names import TARGETS
 from nttgen.requests import build_request
-from nttgen.settings import Option, Settings
-from nttgen.values import MERGE, choice, integer, several
+from nttgen.settings import Settings
+from nttgen.values import MERGE
 from nttgen.verify.report import Progress, silent
 
-_TARGET = options.pick(options.PLATFORM, "target")[0]
-_KERNEL = choice("kernel", ("ntt", "invntt", "basemul", "product"), {"intt": "invntt"})
-_BAR_WIDTH = 24
+__all__ = ["EXPLORE", "Exploration", "explore"]
 
-EXPLORE = (
-    options.RING
-    + options.section(
-        "Exploration",
-        Option("target", several(_TARGET.kind), "One or more of " + _TARGET.help, ()),
-        Option("kernel", _KERNEL, "product is two of ntt, basemul and invntt.", "ntt"),
-    )
-    + options.section(
-        "Exploration",
-        Option("jobs", integer(1, 256), "Processes to use. Default: one for each core."),
-        shapes_output=False,
-    )
-    + options.without(options.REQUEST[len(options.RING) :], "target", "kernels")
-    + options.OUTPUT
-    + options.pick(options.CHECKS, "no-check", "toolchain")
-)
+_BAR_WIDTH = 24
 
 
 def explore(settings: Settings, progress: Progress = silent) -> Exploration:
@@ -102,7 +86,8 @@ def _prepare(settings: Settings) -> tuple[Exploration, list[dict[str, Any]]]:
     given = [_values(options.REQUEST, settings) | {"target": target} for target in targets]
     requests = [build_request(Settings(options.REQUEST, each)) for each in given]
     request, platform = requests[0], requests[0].platform
-    check_constants(request)
+    if shift := check_constants(request).barrett_shift:
+        given = [each | {"barrett_shift": shift} for each in given]
     folder = settings["output"] or Path("out", "-".join((request.prefix, *targets)))
     output.check_destination(folder)
     for target in () if settings["no_check"] else targets:

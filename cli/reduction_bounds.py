@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from nttgen import options
@@ -113,8 +113,8 @@ def find_bounds(settings: Settings) -> Bounds:
     )
 
 
-def check_constants(request: Request) -> None:
-    """Refuse, with a counterexample, constants that no plan for this ring could use."""
+def check_constants(request: Request) -> Request:
+    """Refuse, with a counterexample, constants that no plan could use. Fills in Barrett's."""
     q = request.ring.q
     coefficient = Range.signed(8 * request.ring.coefficient_bytes)
     if bits := request.montgomery_bits:
@@ -135,6 +135,8 @@ def check_constants(request: Request) -> None:
                 f"the Barrett step {step.formula} cannot reduce sums of residues in {step.word}: "
                 f"{cause}; --barrett-shift 32 with no --barrett-multiplier would work"
             )
+        return replace(request, barrett_shift=step.shift, barrett_multiplier=step.estimate)
+    return request
 
 
 def _unusable(reduction: Reduction, inputs: Range, allowed: Range) -> str | None:
@@ -214,7 +216,7 @@ def _montgomery(q: int, word: Word, bits: int, working: str) -> Reduction:
 
 def _barrett(
     q: int, word: Word, shift: int | None, estimate: int | None, rounded: bool = False
-) -> Reduction:
+) -> reductions.Barrett:
     # A multiplier alone goes with the power of two that is nearest to multiplier * q.
     shift = shift or (((estimate * q) ** 2).bit_length() // 2 if estimate else word.bits)
     estimate = estimate or (1 << shift) // q

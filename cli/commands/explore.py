@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import shlex
+from typing import TYPE_CHECKING
 
 import click
 
 from nttgen.arguments import table_command
-from nttgen.exploration import EXPLORE, explore
-from nttgen.explore.results import PROVED, Exploration
+from nttgen.explore.table import EXPLORE
 from nttgen.main import INTERRUPTED
 from nttgen.options import JSON
 from nttgen.settings import Settings
 from nttgen.terminal import print_json, print_table, progress, styled
+
+if TYPE_CHECKING:
+    from nttgen.explore.results import Exploration
 
 _MOST_REASONS = 8  # for each target; the files have them all
 
@@ -27,6 +30,8 @@ def command(settings: Settings) -> int:
 
     An option of `generate` pins or bounds its axis. Ctrl-C keeps what was found.
     """
+    from nttgen.exploration import explore
+
     with progress() as step:
         found = explore(settings, step)
     if settings["json"]:
@@ -64,7 +69,7 @@ def _print_summary(found: Exploration) -> None:
             click.echo(f"{styled('FAILED', 'red')}: {found.generate_command(plan)}\n  {failure}")
     if found.interrupted:
         click.echo("Interrupted: this is what had been found.")
-    if proved := sum(plan.status == PROVED for plan in found.front):
+    if proved := found.proved:
         click.echo(f"{styled('Tested and proved', 'green')}: {proved} of {len(found.front)} plans.")
     elif found.passed:
         click.echo("The plans are neither tested nor proved; `nttgen generate` does that.")

@@ -79,6 +79,10 @@ class Exploration:
         return [plan for plan in self.plans if plan.pareto]
 
     @property
+    def proved(self) -> int:
+        return sum(plan.status == PROVED for plan in self.plans)
+
+    @property
     def passed(self) -> bool:
         return all(plan.status != FAILED for plan in self.plans)
 

@@ -130,7 +130,7 @@ def test_the_export_is_unsatisfiable_but_its_assumptions_are_not():
         return z3.Z3_eval_smtlib2_string(context.ref(), text).split()
 
     lines = exported().splitlines()
-    assumptions = (line for line in lines if not line.startswith("(assert (ite step"))
+    assumptions = (line for line in lines if line != "(assert" and not line.startswith("  (or"))
     assert answers("\n".join(lines)) == ["unsat"] * len(FORMS)
     assert answers("\n".join(assumptions)) == ["sat"] * len(FORMS)
 

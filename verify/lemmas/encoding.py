@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from nttgen.generator.contract import Range
 from nttgen.isa_models.algebra import Algebra, Value
 from nttgen.verify.lemmas.polynomial import Column, Polynomial, greatest, least, settled, varies
-from nttgen.verify.lemmas.script import Script, between, number, times
+from nttgen.verify.lemmas.script import Script, number, times
 
 _MOST_SUBSTITUTIONS = 8
 _ZERO = Polynomial({})
@@ -166,7 +166,7 @@ class Encoding(Algebra):
         lo, hi = self.script.limits(x.polynomial)
         span = _overlap(x.range, Range(least(lo), greatest(hi)))
         self.script.state_limits(x.polynomial)
-        self.script.require(between(number(span.lo), x.text, number(span.hi)))
+        self.script.require(number(span.lo), x.text, number(span.hi))
         return span
 
     def _divide(self, x: Term, bits: int) -> Term:
@@ -181,7 +181,7 @@ class Encoding(Algebra):
         lo, hi = script.limits(x.polynomial)
         span = _overlap(known, Range(least(lo) >> bits, greatest(hi) >> bits))
         script.state_limits(x.polynomial)
-        script.require(between(number(span.lo), name, number(span.hi)))
+        script.require(number(span.lo), name, number(span.hi))
         return Term(script, guess, name, span)
 
     def _exact(self, x: Polynomial, bits: int) -> Polynomial | None:
@@ -211,7 +211,7 @@ class Encoding(Algebra):
     def _inexact(self, x: Polynomial, bits: int) -> Polynomial:
         high, low = x.divided(1 << bits)
         # (x << a) >> b and x >> (b - a) must share their variable.
-        twos = low.common_twos()
+        twos = least(low.stride(1 << bits)).bit_length() - 1
         low = Polynomial.of((monomial, c >> twos) for monomial, c in low.terms.items())
         if (key := (low.key, bits - twos)) not in self._quotients:
             self._quotients[key] = self.script.quotient(low, bits - twos)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
+from itertools import zip_longest
 from operator import mul
 
 from nttgen.generator.contract import Range
-from nttgen.verify.lemmas.encoding import Encoding, Term
+from nttgen.verify.lemmas.encoding import Encoding, Term, UnsupportedError
 from nttgen.verify.lemmas.polynomial import Column, Polynomial, column, greatest, least
-from nttgen.verify.lemmas.script import Script, between
+from nttgen.verify.lemmas.script import Script
 from nttgen.verify.prover import sequence as prover
 from nttgen.verify.prover.sequence import Lemma, Sequence
 
@@ -18,90 +19,97 @@ from nttgen.verify.prover.sequence import Lemma, Sequence
 def families(lemmas: Iterable[Lemma]) -> list[list[Lemma]]:
     found: dict[object, list[Lemma]] = {}
     for lemma in lemmas:
-        found.setdefault(_shape(lemma.sequence), []).append(lemma)
+        shape = [x[0] if x[0] in ("number", "given") else x for x in lemma.sequence.steps]
+        found.setdefault(tuple(shape), []).append(lemma)
     return list(found.values())
 
 
-def _shape(sequence: Sequence) -> object:
-    steps = [step[0] if step[0] in ("number", "given") else step for step in sequence.steps]
-    return len(sequence.inputs), *steps
+def parts(family: list[Lemma]) -> list[list[Lemma]]:
+    """Two smaller families, for one whose members differ too much to share a proof."""
+    by_address: dict[int, list[Lemma]] = {}
+    for lemma in family:
+        by_address.setdefault(lemma.address, []).append(lemma)
+    groups = list(by_address.values()) if len(by_address) > 1 else [[lemma] for lemma in family]
+    middle = len(groups) // 2
+    return [[x for group in half for x in group] for half in (groups[:middle], groups[middle:])]
 
 
-def _ends(ranges: Iterable[tuple[int, int]]) -> tuple[Column, Column]:
-    lo, hi = zip(*ranges, strict=True)
-    return column(lo), column(hi)
-
-
-@dataclass(frozen=True)
 class Replay:
-    """Sequences of one shape, run into a script."""
+    """Sequences of one shape, run into a script.
 
-    script: Script
-    result: Term
-    renamed: dict[int, Polynomial]  # variables that stand for earlier results
+    A sequence starts from earlier results, which are sums of its inputs. Unless they are to be
+    `related`, each is taken for any number in its range, which makes a much smaller query.
+    """
 
-    @classmethod
-    def of(cls, sequences: list[Sequence]) -> Replay:
-        script = Script(len(sequences))
-        encoding = Encoding(script)
-        ranges = zip(*(sequence.inputs for sequence in sequences), strict=True)
-        inputs = [encoding.input(*_ends(each)) for each in ranges]
-        renamed: dict[int, Polynomial] = {}
-        earlier: dict[object, Term] = {}
+    def __init__(self, sequences: list[Sequence], related: bool) -> None:
+        self.script, self._related = Script(len(sequences)), related
+        self._encoding = Encoding(self.script)
+        self._earlier: dict[object, Term] = {}
+        self._sums: dict[int, Polynomial] = {}  # what each variable for an earlier result equals
+        inputs = zip_longest(*(sequence.inputs for sequence in sequences), fillvalue=Range(0, 0))
+        for ranges in inputs:
+            if related:
+                self._encoding.input(*_ends(ranges))
+            else:
+                self.script.skip_variable()
+        steps = zip(*(sequence.steps for sequence in sequences), strict=True)
+        merged = replace(sequences[0], steps=tuple(map(self._step, steps)))
+        self.result = self._encoding.term(merged.replay(self._encoding, ())[-1])
 
-        def given(polynomial: Polynomial, lo: Column, hi: Column) -> Term:
-            inner_lo, inner_hi = script.limits(polynomial)
-            if least(inner_lo - lo) >= 0 and least(hi - inner_hi) >= 0:
-                script.state_limits(polynomial)
-                span = Range(least(inner_lo), greatest(inner_hi))
-                return Term(script, polynomial, range=span)
-            # Its range says more than its inputs' ranges do, so it becomes an input itself.
-            if polynomial.key not in earlier:
-                earlier[polynomial.key] = term = encoding.input(lo, hi)
-                renamed[len(script.variables) - 1] = polynomial
-                script.assume_equal(term.polynomial, polynomial)
-            return earlier[polynomial.key]
-
-        def merged(steps: tuple[prover.Step, ...]) -> prover.Step:
-            if steps[0][0] == "number":
-                return "number", encoding.number(column(step[1] for step in steps))
-            if steps[0][0] == "given":
-                polynomial = _merged([step[1] for step in steps])
-                return "number", given(polynomial, *_ends(step[2:] for step in steps))
-            return steps[0]
-
-        steps = tuple(map(merged, zip(*(sequence.steps for sequence in sequences), strict=True)))
-        result = replace(sequences[0], steps=steps).replay(encoding, inputs)[-1]
-        return cls(script, encoding.term(result), renamed)
-
-    def over_inputs(self) -> Polynomial:
-        """The result, with earlier results written out."""
+    def over_inputs(self, polynomial: Polynomial) -> Polynomial:
+        """The same polynomial, with earlier results written out."""
         total = Polynomial({})
-        for monomial, coefficient in self.result.polynomial.terms.items():
-            factors = (self.renamed.get(v) or Polynomial.variable(v) for v in monomial)
+        for monomial, coefficient in polynomial.terms.items():
+            factors = (self._sums.get(v) or Polynomial.variable(v) for v in monomial)
             total += reduce(mul, factors, Polynomial.constant(coefficient))
         return total
 
     def require_congruence(self, residues: list[prover.Polynomial], q: int) -> None:
-        script, residue = self.script, _merged(residues)
-        self._relate_products()
-        multiple, rest = (self.over_inputs() - residue).divided(q)
-        witness = f"(+ {script.spell(residue)} (* {q} {script.spell(multiple)}))"
-        if rest.terms:
-            script.require(f"(= (mod (- {self.result.text} {witness}) {q}) 0)")
+        script, result, claimed = self.script, self.result, _merged(residues)
+        multiple, residue = result.polynomial.divided(q)
+        if not (self.over_inputs(residue) - claimed).divided(q)[1].terms:
+            witness = f"(+ {script.spell(residue)} (* {q} {script.spell(multiple)}))"
+            script.require_equal(result.text, witness)
+        elif self._related:  # the congruence rests on cases, which z3 must find
+            script.assume_equal(residue, self.over_inputs(residue))
+            rest = f"(- {result.text} (* {q} {script.spell(multiple)}) {script.spell(claimed)})"
+            script.require_equal(f"(mod {rest} {q})", "0")
         else:
-            script.require_equal(self.result.text, witness)
+            raise UnsupportedError("the residue does not show")
 
     def require_range(self, ranges: list[Range]) -> None:
         ends = [Polynomial.constant(end) for end in _ends(ranges)]
         for end in ends:
             self.script.state_limits(self.result.polynomial - end)
         lo, hi = map(self.script.spell, ends)
-        self.script.require(between(lo, self.result.text, hi))
+        self.script.require(lo, self.result.text, hi)
 
-    def _relate_products(self) -> None:
-        if any(v in self.renamed for monomial in self.result.polynomial.terms for v in monomial):
-            self.script.assume_equal(self.result.polynomial, self.over_inputs())
+    def _step(self, steps: tuple[prover.Step, ...]) -> prover.Step:
+        if steps[0][0] == "number":
+            return "number", self._encoding.number(column(step[1] for step in steps))
+        if steps[0][0] == "given":
+            polynomial = _merged([step[1] for step in steps])
+            return "number", self._given(polynomial, *_ends(step[2:] for step in steps))
+        return steps[0]
+
+    def _given(self, polynomial: Polynomial, lo: Column, hi: Column) -> Term:
+        script = self.script
+        if self._related:
+            inner_lo, inner_hi = script.limits(polynomial)
+            if least(inner_lo - lo) >= 0 and least(hi - inner_hi) >= 0:  # its range says no more
+                script.state_limits(polynomial)
+                return Term(script, polynomial, range=Range(least(inner_lo), greatest(inner_hi)))
+        if (key := polynomial.key) not in self._earlier:
+            self._earlier[key] = self._encoding.input(lo, hi)
+            self._sums[len(script.variables) - 1] = polynomial
+            if self._related:
+                script.assume_equal(self._earlier[key].polynomial, polynomial)
+        return self._earlier[key]
+
+
+def _ends(ranges: Iterable[tuple[int, int]]) -> tuple[Column, Column]:
+    lo, hi = zip(*ranges, strict=True)
+    return column(lo), column(hi)
 
 
 def _merged(polynomials: list[prover.Polynomial]) -> Polynomial:
@@ -113,13 +121,3 @@ def _merged(polynomials: list[prover.Polynomial]) -> Polynomial:
                 coefficients[factors] = [0] * len(polynomials)
             coefficients[factors][instance] += coefficient
     return Polynomial.of((tuple(sorted(m)), column(c)) for m, c in coefficients.items())
-
-
-def parts(family: list[Lemma]) -> list[list[Lemma]]:
-    """Smaller families, for one whose members differ too much to share a proof."""
-    by_address: dict[int, list[Lemma]] = {}
-    for lemma in family:
-        by_address.setdefault(lemma.address, []).append(lemma)
-    groups = list(by_address.values()) if len(by_address) > 1 else [[lemma] for lemma in family]
-    middle = len(groups) // 2
-    return [[x for group in half for x in group] for half in (groups[:middle], groups[middle:])]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -100,10 +102,7 @@ class Polynomial:
         low = ((m, c - high[m] * divisor) for m, c in self.terms.items())
         return Polynomial.of(high.items()), Polynomial.of(low)
 
-    def common_twos(self) -> int:
-        """The greatest power of two that divides every variable's coefficient, as its exponent."""
-        bits = 0
-        for monomial, c in self.terms.items():
-            if monomial:
-                bits |= int(np.bitwise_or.reduce(c)) if varies(c) else c
-        return (bits & -bits).bit_length() - 1
+    def stride(self, most: int) -> Column:
+        """The greatest power of two, up to `most`, that divides every variable's coefficient."""
+        bits = reduce(or_, (c for monomial, c in self.terms.items() if monomial), most)
+        return settled(bits & -bits)

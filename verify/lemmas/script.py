@@ -6,6 +6,7 @@ integers that hold in every instance, each found by exact arithmetic on the real
 
 - linear identities between the columns of constants, such as q * W = 2^32 * w + e;
 - a quotient's definition times a constant or a variable, and what a product with 0 or 1 is;
+- the low bits of a remainder that an even constant leaves fixed;
 - the least and greatest value of a sum of such terms, over all instances and all inputs.
 
 Whatever else is said along the way is a step for z3 to prove, never an assumption.
@@ -27,6 +28,7 @@ from nttgen.verify.lemmas.polynomial import (
     greatest,
     least,
     product_range,
+    settled,
     varies,
 )
 
@@ -83,7 +85,7 @@ class Script:
         self.instances = instances
         self.variables: list[Variable] = []
         self._lines: dict[str, None] = {}
-        self._steps: dict[str, None] = {}
+        self._steps: dict[tuple[str, str, str], None] = {}
         self._names: dict[tuple[Monomial, int | tuple[int, ...]], str] = {}
         self._spans: dict[Monomial, _Span] = {}
         self._definitions = 0
@@ -94,9 +96,16 @@ class Script:
         self._assume(between(number(least(lo)), self.spell(variable), number(greatest(hi))))
         return variable
 
+    def skip_variable(self) -> None:
+        """Leave a number unused, for a variable that z3 need not see."""
+        self.variables.append(Variable(""))
+
     def quotient(self, numerator: Polynomial, bits: int) -> Polynomial:
         """A new variable for floor(numerator / 2^bits)."""
-        multiple = numerator - self.bounded("r", 0, (1 << bits) - 1)
+        # Where every coefficient is a multiple of 2^k, the low k bits are the constant term's.
+        stride = numerator.stride(1 << bits)
+        low = settled(numerator.terms.get((), 0) % stride)
+        multiple = numerator - self.bounded("r", low, settled(low + (1 << bits) - stride))
         variable = self._declare(Variable(f"u{len(self.variables)}", multiple=multiple, bits=bits))
         self._assume(f"(= {self.spell(variable.scaled(1 << bits))} {self.spell(multiple)})")
         return variable
@@ -110,25 +119,25 @@ class Script:
     def assume_equal(self, left: Polynomial, right: Polynomial) -> None:
         self._assume(f"(= {self.spell(left)} {self.spell(right)})")
 
-    def require(self, claim: str) -> None:
-        """Add a step, which z3 must prove from the earlier ones."""
-        self._steps[claim] = None
+    def require(self, lo: str, term: str, hi: str) -> None:
+        """Add the step lo <= term <= hi, which z3 must prove from the earlier ones."""
+        self._steps[lo, term, hi] = None
 
-    def require_equal(self, left: str, right: str) -> None:
-        self.require(between(right, left, right))
+    def require_equal(self, term: str, value: str) -> None:
+        self.require(value, term, value)
 
     def text(self) -> str:
         """Assertions that cannot all hold if the lemma is true: some step is the first to fail."""
-        *steps, last = (f"step{i}" for i in range(len(self._steps)))
-        failure = f"(not {last})"
-        for step in reversed(steps):
-            failure = f"(ite {step} {failure} true)"
-        definitions = (f"(define-fun step{i} () Bool {s})" for i, s in enumerate(self._steps))
-        return "\n".join([*self._lines, *definitions, f"(assert {failure})", ""])
+        steps = "".join(
+            f"\n  (or (< {term} {lo}) (> {term} {hi}) (and {between(lo, term, hi)}"
+            for lo, term, hi in self._steps
+        )
+        return "\n".join([*self._lines, f"(assert{steps} false{'))' * len(self._steps)})", ""])
 
     def question(self, condition: str) -> str:
         """Whether a condition can hold, for a script whose steps have been proved."""
-        return "\n".join([*self._lines, *(f"(assert {x})" for x in [*self._steps, condition])])
+        claims = [*(between(*step) for step in self._steps), condition]
+        return "\n".join([*self._lines, *(f"(assert {claim})" for claim in claims)])
 
     def spell(self, polynomial: Polynomial) -> str:
         return total([self._term(monomial, c) for monomial, c in polynomial.terms.items()])

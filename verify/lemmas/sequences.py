@@ -15,8 +15,8 @@ from nttgen.verify.lemmas.script import number
 from nttgen.verify.lemmas.solver import UndecidedError, find_model
 from nttgen.verify.prover.sequence import Claim, Lemma, Polynomial, Sequence, evaluate
 
-# A family that needs more work than this is split. A single sequence gets the solver's full limit.
-_FAMILY_WORK = 200_000
+# A family that needs more work than this is split. Only a sequence's last try gets the full limit.
+_FAMILY_WORK = 150_000
 
 
 @dataclass
@@ -36,7 +36,10 @@ def prove_lemmas(lemmas: Iterable[Lemma], q: int) -> LemmaReport:
     waiting = families(lemmas)[::-1]
     while waiting and not report.failures:
         family = waiting.pop()
-        if (failure := _attempt(family, q, report)) is None:
+        failure = _attempt(family, q, report, related=False)
+        if failure:
+            failure = _attempt(family, q, report, related=True)
+        if failure is None:
             report.proved += len(family)
         elif len(family) > 1:
             waiting += parts(family)[::-1]
@@ -45,14 +48,15 @@ def prove_lemmas(lemmas: Iterable[Lemma], q: int) -> LemmaReport:
     return report
 
 
-def _attempt(family: list[Lemma], q: int, report: LemmaReport) -> str | None:
+def _attempt(family: list[Lemma], q: int, report: LemmaReport, related: bool) -> str | None:
     """Why one query does not prove the whole family, if it does not."""
     try:
-        replay = Replay.of([lemma.sequence for lemma in family])
+        replay = Replay([lemma.sequence for lemma in family], related)
         replay.require_congruence([lemma.claim.residue for lemma in family], q)
         replay.require_range([lemma.claim.bounds for lemma in family])
         text = replay.script.text()
-        model = find_model(text, work_limit=_FAMILY_WORK) if len(family) > 1 else find_model(text)
+        last_try = related and len(family) == 1
+        model = find_model(text) if last_try else find_model(text, work_limit=_FAMILY_WORK)
     except (UnsupportedError, UndecidedError) as error:
         return f"not proved: {error}"
     if model is not None:
@@ -84,7 +88,7 @@ def decide(sequence: Sequence, q: int, within: Range | None = None) -> Claim | N
     """The residue and the tightest range that z3 proves for a sequence, if it has any."""
     try:
         for residue in _residue_guesses(sequence, q):
-            replay = Replay.of([sequence])
+            replay = Replay([sequence], related=True)
             replay.require_congruence([residue], q)
             if find_model(replay.script.text()) is None:
                 bounds = _tightest(replay)
@@ -97,7 +101,8 @@ def decide(sequence: Sequence, q: int, within: Range | None = None) -> Claim | N
 def _residue_guesses(sequence: Sequence, q: int) -> list[Polynomial]:
     """The result's terms in the inputs alone, then a linear fit to a few runs."""
     count = len(sequence.inputs)
-    terms = Replay.of([sequence]).over_inputs().terms.items()
+    replay = Replay([sequence], related=True)
+    terms = replay.over_inputs(replay.result.polynomial).terms.items()
     visible = tuple((m, c % q) for m, c in terms if c % q and max(m, default=-1) < count)
 
     def run(inputs: list[int]) -> int:
