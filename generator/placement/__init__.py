@@ -1,0 +1,1 @@
+"""Where the words of a state that outgrows the registers live, from round to round."""

@@ -1,0 +1,87 @@
+"""Shares a core's registers between a primitive's state and its loop, and keeps the best result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+
+from nttgen.generator.backend.code import LoopNest
+from nttgen.generator.backend.instruction import FIRST_FPU
+from nttgen.generator.backend.interface import Cost, Function, Layout
+from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.placement.compiler import functions
+from nttgen.generator.placement.residency import Limits
+from nttgen.generator.placement.rewrite import Program, placed
+from nttgen.generator.request import Platform
+from nttgen.isa_models.cores import CORES
+from nttgen.targets.backends import MACHINES, backend_for
+from nttgen.targets.bitwise.logic import LOGICS
+
+FEWEST_REGISTERS = 6
+CONTROL_REGISTERS = 2  # a counter, and a pointer to the round constants
+ROOMY = 16  # registers, beyond which the state can spare those
+OBJECTIVES: dict[str, Callable[[Cost], tuple[int, int]]] = {
+    "speed": lambda cost: (cost.cycles, cost.bytes),
+    "size": lambda cost: (cost.bytes, cost.cycles),
+    "stack": lambda cost: (cost.stack_bytes, cost.cycles),
+}
+
+Pointers = tuple[int, int, int]  # how many are in use before, in and after the loop
+
+
+class Fitter:
+    def __init__(self, platform: Platform, optimize: str) -> None:
+        self.machine = machine = MACHINES[CORES[platform.target].isa.name](platform)
+        self.logic = LOGICS[machine.isa.name]
+        self.objective = OBJECTIVES[optimize]
+        if len(machine.pool) < FEWEST_REGISTERS:
+            raise InfeasibleError(
+                f"Keccak and ChaCha20 need {FEWEST_REGISTERS} registers to compute in, and may use "
+                f"{len(machine.pool)}; allow more with --registers, or reserve fewer"
+            )
+        # Saving an FPU register costs more than parking in it gains.
+        saved = {FIRST_FPU + number for number in machine.isa.abi.saved_fpu}
+        machine.parks = [park for park in machine.parks if park.number not in saved]
+        self.keeps_control = len(machine.pool) > ROOMY
+
+    def limits(self, pointers: Pointers, parks: int) -> Limits:
+        pool, timing = len(self.machine.pool), self.machine.timing
+        before, inside, after = (pool - count for count in pointers)
+        return Limits(
+            (before, inside - CONTROL_REGISTERS * self.keeps_control, after),
+            parks,
+            self.machine.word,
+            timing.cycles.get("store", 1),
+            timing.overlaps_loads,
+            timing.load_use_stall,
+        )
+
+    def fitted(
+        self, symbol: str, comment: str, pointers: Pointers, build: Callable[[Limits], Program]
+    ) -> Iterator[Function]:
+        """The program that `build` gives, with as many parks as the loop's jump leaves it."""
+        parks = self.machine.parks
+        most = len(parks) - (CONTROL_REGISTERS + 1) * bool(self.machine.core.fpu_registers)
+        for count in range(most, most - 1 - (self.machine.link in parks), -1):
+            limits = self.limits(pointers, max(count, 0))
+            nest = LoopNest(placed(build(limits), limits), {}, comment)
+            machine = copy(self.machine)
+            machine.parks = parks[:count] if self.machine.link in parks else parks
+            found = list(functions(machine, symbol, nest, self.keeps_control))
+            if found:
+                yield from found
+                return
+
+    def best(self, found: Iterable[Function]) -> Function:
+        best = min(found, key=lambda function: self.objective(function.cost), default=None)
+        if best is None:
+            raise InfeasibleError(
+                "the rounds do not fit in these registers; allow more with --registers, "
+                "or reserve fewer"
+            )
+        return best
+
+    def small(self, symbol: str, nest: LoopNest) -> Function:
+        """A loop that needs no placement."""
+        backend = backend_for(self.machine.platform)
+        return backend.link(symbol, [backend.compile(nest, Layout(spill=True))])

@@ -1,0 +1,61 @@
+"""Compiles the permutation, and the functions that fill and read its state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from nttgen.generator.backend.interface import Function
+from nttgen.generator.placement.residency import Limits
+from nttgen.generator.placement.rewrite import Program
+from nttgen.generator.request import Platform
+from nttgen.isa_models.cores import CORES
+from nttgen.targets.bitwise.fitting import Fitter
+from nttgen.targets.keccak.definition import ROUNDS
+from nttgen.targets.keccak.lanes import Transfer, clear
+from nttgen.targets.keccak.permutation import Permutation, Shape
+from nttgen.targets.keccak.search import best_schedule
+
+
+def is_interleaved(target: str) -> bool:
+    return target in CORES and CORES[target].isa.bits == 32
+
+
+def has_aligned_transfers(target: str) -> bool:
+    """Whether bytes move much faster at aligned addresses, so that functions come in two kinds."""
+    return target in CORES and not is_interleaved(target)
+
+
+def keccak_functions(platform: Platform, stem: str, optimize: str) -> list[Function]:
+    fitter = Fitter(platform, optimize)
+    symbol, shapes = f"{stem}_permute", _shapes(fitter, optimize)
+    functions = [
+        fitter.best(found for shape in shapes for found in _permutations(fitter, symbol, shape)),
+        fitter.small(f"{stem}_clear", clear(platform)),
+    ]
+    both = has_aligned_transfers(platform.target)
+    for suffix, aligned in (("_bytes", False), ("_aligned", True)) if both else (("", False),):
+        functions += [
+            fitter.small(f"{stem}_xor{suffix}", Transfer(platform, aligned).absorb()),
+            fitter.small(f"{stem}_extract{suffix}", Transfer(platform, aligned).extract()),
+        ]
+    return functions
+
+
+def _shapes(fitter: Fitter, optimize: str) -> list[Shape]:
+    """Over two rounds every word can return to its slot; over one, half of them are copied."""
+    if optimize == "size":
+        return [Shape(1)]
+    if not is_interleaved(fitter.machine.core.name):
+        return [Shape(4)]
+    return [Shape(2, in_place=True) if optimize == "stack" else Shape(2, peeled=True)]
+
+
+def _permutations(fitter: Fitter, symbol: str, shape: Shape) -> Iterator[Function]:
+    def build(limits: Limits) -> Program:
+        bits = fitter.machine.isa.bits
+        schedule = best_schedule(fitter.logic, bits, limits)
+        return Permutation(fitter.logic, bits, schedule, shape).build()
+
+    comment = f"{ROUNDS} rounds, {shape.rounds} an iteration"
+    comment += ", with the first and the last outside the loop" * shape.peeled
+    return fitter.fitted(symbol, comment, (1, shape.in_place, 1), build)
