@@ -33,6 +33,7 @@ from nttgen.generator.backend.unroll import Access, Section, Unrolled
 from nttgen.generator.errors import InfeasibleError
 
 MOST_WINDOWS = 6
+Way = tuple[str, int]  # with its stride, if it has one
 
 
 @dataclass
@@ -60,6 +61,7 @@ class Cursor:
 class Lowered:
     """For n loops: an opening and a closing block at each depth below n, and the body."""
 
+    way: Way
     counts: tuple[int, ...]
     entry: Code  # gives the arguments to their variables
     openings: list[Block]
@@ -78,8 +80,13 @@ class Lowered:
         return [*self.openings, self.body, *reversed(self.closings)]
 
 
-def lowerings(unrolled: Unrolled, machine: Machine, scratch_base: int) -> Iterator[Lowered]:
+def lowerings(
+    unrolled: Unrolled, machine: Machine, scratch_base: int, only: Way | None = None
+) -> Iterator[Lowered]:
     """The nest under each way of addressing that may be the best."""
+    if only:
+        yield _Lowering(unrolled, machine, scratch_base, *only).run()
+        return
     plain = _Lowering(unrolled, machine, scratch_base, "walk")
     if plain.all_near():
         yield plain.run()
@@ -203,7 +210,7 @@ class _Lowering:
         )
         exact = depth > 0 and not any(open_ended) and not closings[0].code
         return Lowered(
-            source.counts, entry, openings, body, closings, incoming, self.cursors,
+            (self.way, self.stride), source.counts, entry, openings, body, closings, incoming, self.cursors,
             source.carried, result, scratch, open_ended, exact,
         )  # fmt: skip
 

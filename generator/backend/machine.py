@@ -68,6 +68,7 @@ class Machine(ABC):
         self.timing = TIMINGS[platform.target].with_options(
             platform.slow_multiplier, platform.multiplier_latency, platform.wait_states
         )
+        self.physical: set[Value] = {register(number) for number in range(2 * FIRST_FPU)}
         self.stack_pointer = register(self.isa.abi.stack_pointer)
         self.link = register(self.isa.abi.link)
         self.arguments = [register(number) for number in self.isa.abi.arguments]

@@ -11,18 +11,19 @@ from nttgen.generator.backend.homes import Costs, Homes
 from nttgen.generator.backend.instruction import ADDRESS, Instruction, Known, Register, Value
 from nttgen.generator.backend.listing import Item
 from nttgen.generator.backend.machine import Code
-from nttgen.generator.backend.schedule import Scheduler
+from nttgen.generator.backend.schedule import Scheduler, rough_cycles
 from nttgen.generator.backend.spill import CrowdedError, Fitted, fit
 from nttgen.generator.backend.usage import flags_read
 from nttgen.generator.errors import InfeasibleError
 
 SPARE_FOR_INTERLEAVING = 3  # registers
+WORTH_SCHEDULING = 40  # executed instructions, from which an estimate gathers a block's loads
 
 
 class Plan:
     """Raises `CrowdedError` if the blocks do not fit beside these residents."""
 
-    def __init__(self, costs: Costs, resident: Sequence[Value], latency: int = 0) -> None:
+    def __init__(self, costs: Costs, resident: Sequence[Value]) -> None:
         self.costs, self.machine = costs, costs.machine
         self.lowered = costs.usage.lowered
         self.incoming = {v: self.machine.arguments[n] for n, v in self.lowered.incoming.items()}
@@ -32,7 +33,7 @@ class Plan:
             shortfall > parks and not costs.layout.spill
         ):
             raise CrowdedError
-        # Data comes first for the parks. A copy for a tied operand, or an outer block, may need more.
+        # Data comes first for the parks. A tied operand's copy, or an outer block, may need more.
         for data_parks in dict.fromkeys(
             min(max(shortfall, 0) + more, parks) for more in (0, 1, 3, parks)
         ):
@@ -43,9 +44,7 @@ class Plan:
             except CrowdedError:
                 if data_parks == parks:
                     raise
-        self.estimate = 0.0
-        for fitted in self.blocks:
-            self._schedule(fitted, latency)
+        self.estimate = sum(fitted.block.runs * self._estimate(fitted) for fitted in self.blocks)
         self.slot_bytes = max(fitted.slot_bytes for fitted in self.blocks)
 
     def _fit(self) -> list[Fitted]:
@@ -104,22 +103,27 @@ class Plan:
             )
         return [fitted[index] for index in range(len(blocks))]
 
-    def _schedule(self, fitted: Fitted, latency: int) -> None:
-        if fitted is not self.blocks[self.body_index] and len(fitted.code) < 3:
-            self.estimate += fitted.block.runs * len(fitted.code)
-            return
-        keeps_flags = self.costs.usage.reads_flags
-        scheduler = Scheduler(fitted, self.machine, fitted.capacity, keeps_flags)
+    def _estimate(self, fitted: Fitted) -> float:
+        """About the cycles of a block. Most stalls can be filled later, so none is counted."""
+        code = fitted.code
+        if self.machine.timing.overlaps_loads and fitted.block.runs * len(code) > WORTH_SCHEDULING:
+            scheduler = Scheduler(fitted, self.machine, self.costs.usage.reads_flags)
+            scheduler.gather_loads()
+            code = scheduler.code
+        return rough_cycles(code, self.machine)
+
+    def _scheduled(self, fitted: Fitted, latency: int) -> tuple[Fitted, int]:
+        """The block in its final order, and the registers that it takes."""
+        scheduler = Scheduler(fitted, self.machine, self.costs.usage.reads_flags)
+        scheduler.gather_loads()
         if latency:
             scheduler.capacity = min(fitted.capacity, scheduler.peak + SPARE_FOR_INTERLEAVING)
-            scheduler.run(latency)
+            scheduler.fill_stalls(latency)
             scheduler.capacity = fitted.capacity
-        self.estimate += fitted.block.runs * scheduler.run(self.machine.timing.multiplier_latency)
-        fitted.code = scheduler.code
-        if fitted is self.blocks[self.body_index]:
-            self.in_use = len(fitted.pinned) + scheduler.peak
+        scheduler.fill_stalls(self.machine.timing.multiplier_latency)
+        return replace(fitted, code=scheduler.code), len(fitted.pinned) + scheduler.peak
 
-    def _registers(self) -> tuple[dict[Value, Register], list[Register]]:
+    def _registers(self, in_use: int) -> tuple[dict[Value, Register], list[Register]]:
         """The residents' registers, and the order in which to take registers for the rest."""
         pool, lowered = self.machine.pool, self.lowered
         homes: dict[Value, Register] = {}
@@ -130,7 +134,7 @@ class Plan:
                 if arrival in pool and arrival not in homes.values():
                     homes[value] = arrival
         unused = [r for r in pool if r not in homes.values()]
-        count = max(self.in_use, len(self.homes.resident)) - len(homes)
+        count = max(in_use, len(self.homes.resident)) - len(homes)
         # Pointers and data take the low numbers, which have the short encodings.
         free = sorted(unused[:count], key=lambda r: r.number if self.machine.prefers_low else 0)
         for value in self.homes.resident:
@@ -145,14 +149,18 @@ class Plan:
             homes[lowered.result] = self.machine.result
         return homes | self.incoming, order
 
-    def allocate(self) -> Sequence[Item]:
-        """The finished code. Afterwards `registers` has the residents' registers."""
-        self.registers, order = self._registers()
+    def allocate(self, latency: int = 0) -> Sequence[Item]:
+        """The finished code, interleaved for a multiplier latency if one is given.
+
+        Afterwards `registers` has the residents' registers.
+        """
+        blocks, in_use = zip(*(self._scheduled(f, latency) for f in self.blocks), strict=True)
+        self.registers, order = self._registers(in_use[self.body_index])
         machine, counts = self.machine, self.lowered.counts
         keeps_flags = self.costs.usage.reads_flags
-        coloured = [colour(fitted, self.registers, order, machine) for fitted in self.blocks]
+        coloured = [colour(fitted, self.registers, order, machine) for fitted in blocks]
         if keeps_flags:
-            for fitted in self.blocks:
+            for fitted in blocks:
                 _check_flags(fitted)
 
         def finished(index: int) -> Code:

@@ -18,8 +18,8 @@ FILLER_WINDOW = 24  # how far ahead to look for an instruction that fills a stal
 
 
 class Scheduler:
-    def __init__(self, fitted: Fitted, machine: Machine, capacity: int, keeps_flags: bool) -> None:
-        self.machine, self.timing, self.capacity = machine, machine.timing, capacity
+    def __init__(self, fitted: Fitted, machine: Machine, keeps_flags: bool) -> None:
+        self.machine, self.timing, self.capacity = machine, machine.timing, fitted.capacity
         self.code = list(fitted.code)
         self.keeps_flags = keeps_flags
         pinned = fitted.pinned
@@ -27,18 +27,24 @@ class Scheduler:
         self.live = [len(live)]  # the registers in use before each instruction, and at the end
         self.ending: list[Sequence[Value]] = []  # the sources that each instruction frees
         self.starting: list[int] = []  # the registers that its results take
+        fixed = pinned | machine.physical
         for instruction in reversed(self.code):
-            writes = [v for v in instruction.writes if v not in pinned and type(v) is not Register]
-            self.live[-1] += sum(value not in live for value in writes)
-            live.difference_update(writes)
+            starting = 0
+            for value in instruction.writes:
+                if value in live:
+                    live.remove(value)
+                    starting += 1
+                elif value not in fixed:  # never used, but it takes a register for a moment
+                    self.live[-1] += 1
+                    starting += 1
             ending = []
             for value in instruction.reads:
-                if value not in live and value not in pinned and type(value) is not Register:
+                if value not in live and value not in fixed:
                     live.add(value)
                     ending.append(value)
             self.live.append(len(live))
             self.ending.append(ending)
-            self.starting.append(len(writes))
+            self.starting.append(starting)
         for column in (self.live, self.ending, self.starting):
             column.reverse()
 
@@ -46,31 +52,11 @@ class Scheduler:
     def peak(self) -> int:
         return max(self.live)
 
-    def run(self, latency: int) -> float:
-        """Schedule for this multiplier latency, and return about the cycles that the block takes."""
-        timing = self.timing
-        if timing.overlaps_loads:
+    def gather_loads(self) -> None:
+        if self.timing.overlaps_loads:
             self._gather_loads(lambda first, later: later.form.timing == "load")
         elif self.machine.merges_loads:
             self._gather_loads(_next_word)
-        stalls = 0
-        if timing.load_use_stall or timing.address_stall:
-            stalls = self._fill_stalls(latency)
-        cycles, before = float(stalls), None
-        for instruction in self.code:
-            kind = instruction.form.timing
-            cycles += timing.cycles.get(kind, 1)
-            if kind == "multiple":
-                cycles += len(instruction.written()) - 1
-            elif kind == "load" and before is not None and before.form.timing == "load":
-                merges = self.machine.merges_loads and _next_word(before, instruction)
-                cycles -= merges or (
-                    timing.overlaps_loads and before.writes[0] not in instruction.reads
-                )
-            if timing.wait_states and instruction.category == "twiddles" and kind == "load":
-                cycles += timing.wait_states
-            before = instruction
-        return cycles
 
     def _gather_loads(self, joins: Callable[[Instruction, Instruction], bool]) -> None:
         code = self.code
@@ -83,35 +69,49 @@ class Scheduler:
 
                 self._pull(place, waits, 1, len(code), grows=True)
 
-    def _fill_stalls(self, latency: int) -> int:
-        code, timing = self.code, self.timing
-        ready: dict[object, int] = {}  # when each result can be used
-        now = total = 0
+    def fill_stalls(self, latency: int) -> None:
+        """`latency` is the multiplier's."""
+        if self.timing.address_stall:
+            self._fill_address_stalls()
+        elif self.timing.load_use_stall:
+            self._fill_use_stalls(latency)
+
+    def _fill_address_stalls(self) -> None:
+        code = self.code
+        for place in range(1, len(code)):
+
+            def waits(later: Instruction, last: Instruction = code[place - 1]) -> int:
+                return last.form.timing not in MEMORY and any(
+                    value in last.writes for value in address_reads(later)
+                )
+
+            stalls = code[place].memory and waits(code[place])
+            if stalls and not self._pull(place, waits, 1, FILLER_WINDOW):
+                self._load_earlier(place)
+
+    def _fill_use_stalls(self, latency: int) -> None:
+        code = self.code
+        delays = dict.fromkeys(MULTIPLIES, latency) | {"load": 1 + self.timing.load_use_stall}
+        ready: dict[Value, int] = {}  # when each slow result can be used
+        now = 0
 
         def wait(instruction: Instruction) -> int:
-            needs = address_reads(instruction) if timing.address_stall else instruction.reads
-            return max([ready.get(value, 0) for value in needs], default=0) - now
+            latest = now
+            for value in instruction.reads:
+                if ready.get(value, 0) > latest:
+                    latest = ready[value]
+            return latest - now
 
         for place in range(len(code)):
             stall = wait(code[place])
-            if stall > 0:
-                if self._pull(place, wait, stall, FILLER_WINDOW):
-                    stall = wait(code[place])
-                elif self._load_earlier(place):
-                    stall = 0
-            total += max(stall, 0)
-            now += max(stall, 0)
-            kind = code[place].form.timing
-            if timing.address_stall:
-                delay = 1 + timing.address_stall * (kind not in MEMORY)
-            elif kind == "load":
-                delay = 1 + timing.load_use_stall
-            else:
-                delay = latency if kind in MULTIPLIES else 1
+            if stall and self._pull(place, wait, stall, FILLER_WINDOW):
+                stall = wait(code[place])
+            elif stall and self._load_earlier(place):
+                stall = 0
+            now += stall
             for value in code[place].writes:
-                ready[value] = now + delay
+                ready[value] = now + delays.get(code[place].form.timing, 1)
             now += 1
-        return total
 
     def _load_earlier(self, place: int) -> bool:
         """Exchange the two instructions before this one, if that ends its wait for the second."""
@@ -192,6 +192,25 @@ class Scheduler:
             return False
         memory = candidate.memory
         return not (memory and any(a.memory and memory.conflicts(a.memory) for a in accesses))
+
+
+def rough_cycles(code: Code, machine: Machine) -> float:
+    """The cycles of a block, without its stalls."""
+    timing = machine.timing
+    cycles, load = 0.0, None
+    for instruction in code:
+        kind = instruction.form.timing
+        cycles += timing.cycles.get(kind, 1)
+        if kind == "load":
+            if load and timing.overlaps_loads:
+                cycles -= load.writes[0] not in instruction.reads
+            elif load and machine.merges_loads:
+                cycles -= _next_word(load, instruction)
+            cycles += timing.wait_states * (instruction.category == "twiddles")
+        elif kind == "multiple":
+            cycles += len(instruction.written()) - 1
+        load = instruction if kind == "load" else None
+    return cycles
 
 
 def _next_word(first: Instruction, later: Instruction) -> bool:

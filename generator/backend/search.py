@@ -1,18 +1,57 @@
-"""Picks the values that stay in registers, by trying the likeliest choices and their neighbours."""
+"""Picks the way of addressing and the values that stay in registers.
+
+Plans are ranked by their estimates. A quick search tries the likeliest choices; a thorough one goes
+on to their neighbours. Both count their work in instructions, so the result never depends on time.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from math import inf
 
+from nttgen.generator.backend.addressing import Lowered
 from nttgen.generator.backend.homes import Costs
 from nttgen.generator.backend.instruction import Value
+from nttgen.generator.backend.interface import Layout
+from nttgen.generator.backend.machine import Machine
 from nttgen.generator.backend.plan import Plan
 from nttgen.generator.backend.spill import CrowdedError
+from nttgen.generator.backend.usage import Usage
 
-EXCHANGES = 4  # residents and others on each side of the cut that a thorough search exchanges
+EXCHANGES = 3  # residents and others, on each side of the cut, that a thorough search exchanges
+QUICK_WORK, THOROUGH_WORK = 2_500, 10_000  # instructions fitted
+OUTER_WORK = 40  # what the blocks around the body count for
+CLOSE = 1.04  # a way of addressing whose first plan is within this factor of the best is pursued
 
 
-class ResidentSearch:
+class Search:
+    def __init__(self, lowerings: Iterable[Lowered], machine: Machine, layout: Layout) -> None:
+        self.ways = [Residents(Costs(Usage(lowered), machine, layout)) for lowered in lowerings]
+
+    def plans(self) -> list[Plan]:
+        """Those that fit, the most promising first."""
+        plans = [plan for way in self.ways for plan in way.plans()]
+        return sorted(plans, key=lambda plan: plan.estimate)
+
+    def follow(self, count: int) -> None:
+        """Take as many residents as served a nest like this one."""
+        for way in self.ways:
+            way.estimate(way.ranking[:count])
+
+    def run(self, thorough: bool) -> None:
+        work = THOROUGH_WORK if thorough else QUICK_WORK
+        starts = {way: way.estimate(way.ranking[: way.likely_count()]) for way in self.ways}
+        limit = min(starts.values()) * CLOSE ** (3 if thorough else 1)
+        for way in sorted(self.ways, key=starts.__getitem__):
+            if starts[way] <= limit or not self.plans():
+                way.climb(work)
+        if thorough and self.plans():
+            min(self.ways, key=Residents.best).explore(work)
+
+
+class Residents:
+    """The choices of residents that were tried under one way of addressing."""
+
     def __init__(self, costs: Costs) -> None:
         self.costs = costs
         result = costs.usage.lowered.result
@@ -20,13 +59,15 @@ class ResidentSearch:
         self.tried: dict[frozenset[Value], Plan | None] = {}
 
     def plans(self) -> list[Plan]:
-        """Those that fit, the most promising first."""
         plans = filter(None, self.tried.values())
         if self.costs.layout.twiddles == "registers":
-            plans = filter(Plan.resident_constants, plans)
-        return sorted(plans, key=lambda plan: plan.estimate)
+            return list(filter(Plan.resident_constants, plans))
+        return list(plans)
 
-    def _estimate(self, resident: list[Value]) -> float:
+    def best(self) -> float:
+        return min((plan.estimate for plan in self.plans()), default=inf)
+
+    def estimate(self, resident: list[Value]) -> float:
         key = frozenset(resident)
         if key not in self.tried:
             try:
@@ -34,42 +75,57 @@ class ResidentSearch:
             except CrowdedError:
                 self.tried[key] = None
         plan = self.tried[key]
-        return plan.estimate if plan else float("inf")
+        return plan.estimate if plan else inf
 
-    def climb(self) -> None:
-        """Try the best few values, and more or fewer of them for as long as that helps."""
-        machine, ranking = self.costs.machine, self.ranking
-        most = min(len(ranking), len(machine.pool) - 1)
-        count = most
-        while count > 2 and count + self.costs.usage.peak(set(ranking[:count])) > len(machine.pool):
+    def _spare(self, count: int) -> int:
+        """The registers left over if the first values are resident and no data is parked."""
+        peak = self.costs.usage.peak(set(self.ranking[:count]))
+        return len(self.costs.machine.pool) - count - peak
+
+    def likely_count(self) -> int:
+        count = max(0, min(len(self.ranking), len(self.costs.machine.pool) - 1))
+        while count > 2 and self._spare(count) < 0:
             count -= 1
-        count = max(count, 0)
-        best = self._estimate(ranking[:count])
-        roomy = count + self.costs.usage.peak(set(ranking[:count])) + 2 < len(machine.pool)
-        if roomy and count == len(ranking) and best < float("inf"):
+        return count
+
+    def _exhausted(self, work: int) -> bool:
+        each = len(self.costs.usage.lowered.body.code) + OUTER_WORK
+        return len(self.tried) * each > work and len(self.tried) > 2
+
+    def climb(self, work: int) -> None:
+        """Try more or fewer of the best values for as long as that helps, or nothing fits."""
+        start = count = self.likely_count()
+        best = self.estimate(self.ranking[:count])
+        if best < inf and count == len(self.ranking) and self._spare(count) > 2:
             return
+        machine = self.costs.machine
+        if best < inf and not (machine.parks or machine.timing.overlaps_loads):
+            work //= 4  # here a free register is worth little, and nothing can make room for more
         for direction in (1, -1):
-            start = count
-            while 0 <= count + direction <= most:
-                estimate = self._estimate(ranking[: count + direction])
-                if estimate >= best and (direction > 0 or best < float("inf")):
+            while 0 <= count + direction <= len(self.ranking):
+                if best < inf and self._exhausted(work):
+                    return
+                estimate = self.estimate(self.ranking[: count + direction])
+                if estimate >= best and (direction > 0 or best < inf):
                     break
                 best, count = estimate, count + direction
             if count != start:
-                break
+                return
 
-    def explore(self) -> None:
+    def explore(self, work: int) -> None:
         """Go on from the best plan by adding, dropping or exchanging one resident at a time."""
         best = None
-        while (plans := self.plans()) and plans[0] is not best:
-            best = plans[0]
+        while best is not (best := min(self.plans(), key=lambda plan: plan.estimate)):
             for resident in self._neighbours(set(best.homes.resident)):
-                self._estimate([value for value in self.ranking if value in resident])
+                if self._exhausted(work):
+                    return
+                if self.estimate([v for v in self.ranking if v in resident]) < best.estimate:
+                    break
 
     def _neighbours(self, resident: set[Value]) -> Iterator[set[Value]]:
         pointer = {self.costs.table_pointer}.intersection(self.ranking)
         inside = [{v} for v in reversed(self.ranking) if v in resident][:EXCHANGES]
         outside = [{v} for v in self.ranking if v not in resident][:EXCHANGES]
-        for dropped in (set(), *inside, pointer & resident):
-            for added in (set(), *outside, pointer - resident):
+        for dropped in (set(), pointer & resident, *inside):
+            for added in (set(), pointer - resident, *outside):
                 yield (resident - dropped) | added

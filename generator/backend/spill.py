@@ -108,32 +108,40 @@ class _Fitter:
         self.keeps_pointer = loose and any(value in homes.in_table for value in uses)
 
     def run(self) -> Fitted:
-        held, pinned, uses, code = self.held, self.pinned, self.uses, self.code
+        held, uses, code, saved = self.held, self.uses, self.code, self.saved
+        fixed = self.pinned | self.machine.physical
         for place, instruction in enumerate(self.block.code):
             self.place = place
             if instruction.form is ASSIGN:
                 self._assign(instruction)
                 continue
-            reads = [v for v in instruction.reads if v not in pinned and type(v) is not Register]
-            for value in reads:
-                if value not in held:
-                    instruction = self._gather(instruction, reads)
-                    break
+            reads = []
+            present = True
+            for value in instruction.reads:
+                if value in held:
+                    reads.append(value)
+                elif value not in fixed:
+                    reads.append(value)
+                    present = False
+            if not present:
+                instruction = self._gather(instruction, reads)
             for value in reads:
                 uses[value].pop()
             if ties(instruction.form):
                 instruction = self._untie(instruction, reads)
             for value in reads:
                 if not uses[value]:
-                    self._release(value)
-            writes = [v for v in instruction.writes if v not in pinned and type(v) is not Register]
-            for value in writes:
-                if value not in held and len(held) >= self.capacity:
-                    self._evict(writes)
-                held[value] = None
+                    held.pop(value, None)
+                    if value in saved:
+                        self._forget_copy(value)
+            for value in instruction.writes:
+                if value not in held and value not in fixed:
+                    if len(held) >= self.capacity:
+                        self._evict(instruction.writes)
+                    held[value] = None
             code.append(instruction)
-            for value in writes:
-                if value in self.last_write or value in self.saved:
+            for value in instruction.writes:
+                if value in self.last_write or value in saved:
                     self._note_change(value)
                 if not uses[value]:
                     self._release(value)
@@ -142,7 +150,7 @@ class _Fitter:
         return Fitted(
             self.block,
             code,
-            pinned,
+            self.pinned,
             self.inputs,
             self.outputs,
             test,
@@ -239,7 +247,9 @@ class _Fitter:
             self.held.pop(source, None)
             self.held[result] = None
             spent += [source, result]
-        return instruction.changed(sources=sources)
+        return (
+            instruction if sources == instruction.sources else instruction.changed(sources=sources)
+        )
 
     def _worth(self, value: object) -> float:
         """The cycles that it would take to have a value again after overwriting it."""

@@ -66,9 +66,9 @@ class Usage:
         self.reads[id(block)] = set(latest)
 
     def _profile(self, body: Block) -> None:
-        """Note the data that is live at each instruction, and the long-lived values that it reads."""
+        """Note the data that is live at each instruction, and the other values that it reads."""
         live: set[Value] = set()
-        self.demands: list[tuple[int, list[Value]]] = []
+        demands: list[tuple[int, list[Value]]] = []
         for instruction in reversed(body.code):
             after = len(live)
             live.difference_update(instruction.writes)
@@ -78,11 +78,11 @@ class Usage:
                     fetched.append(value)
                 elif type(value) is not Register:
                     live.add(value)
-            self.demands += [(len(live), fetched), (after, [])]
-        self.data_peak = max((count for count, _ in self.demands), default=0)
-        self.demands = [demand for demand in self.demands if demand[0] + 3 >= self.data_peak]
+            demands += [(len(live), fetched), (after, [])]
+        self.data_peak = max((count for count, _ in demands), default=0)
+        near = (demand for demand in demands if demand[0] + 3 >= self.data_peak)
+        self.demands = list(dict.fromkeys((count, frozenset(read)) for count, read in near))
 
     def peak(self, resident: set[Value]) -> int:
         """The fewest places that the body needs beside the resident values' registers."""
-        needs = (count + len(set(read) - resident) for count, read in self.demands)
-        return max(needs, default=0)
+        return max((count + len(read - resident) for count, read in self.demands), default=0)

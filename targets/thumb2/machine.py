@@ -14,6 +14,7 @@ from nttgen.generator.backend.instruction import (
 )
 from nttgen.generator.backend.listing import TABLE_SYMBOL, Item, Loop, code_size
 from nttgen.generator.backend.machine import Code, Frame, based_on, offset_of, with_bump
+from nttgen.isa_models.arm import LOW
 from nttgen.isa_models.thumb2 import MODIFIED_IMMEDIATES
 from nttgen.targets.arm_machine import NEAR_LOOP, ArmMachine, transfer
 
@@ -186,6 +187,19 @@ class Thumb2Machine(ArmMachine):
             aligned = [*self.align(items), branch.changed(wide=True)]
         assert isinstance(aligned[-1], Instruction)
         return Loop(count, label, aligned[:-1], [aligned[-1]])
+
+    def push(self, saved: Sequence[Register]) -> Code:
+        if len(saved) == 1:  # which the assemblers would turn into this anyway, were it wide
+            stack = self.stack_pointer
+            return [self.op("str_pre", stack, saved[0], stack, -4)]
+        return super().push(saved)
+
+    def pop_and_return(self, saved: Sequence[Register]) -> Code:
+        if len(saved) == 1 and saved[0] is not self.link and saved[0].number not in LOW:
+            stack = self.stack_pointer
+            load = Instruction(self.forms["ldr_post"], (saved[0], stack), (stack, 4))
+            return [load, *super().pop_and_return([])]
+        return super().pop_and_return(saved)
 
     def frame(
         self, written: set[Value], arguments: set[Value], has_result: bool, size: int
