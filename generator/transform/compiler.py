@@ -27,6 +27,7 @@ from nttgen.generator.transform.pricing import layout_for
 from nttgen.generator.transform.search import Search
 from nttgen.generator.transform.selection import Selection
 
+_FRAME_BYTES = 16  # a first guess at what saving and restoring registers takes
 _SPACING = 0.015  # plans of a front differ by this share of their cycles at least
 # The coefficient order that a transformed order needs, if nothing is to be moved.
 _IN_PLACE = {"bitreversed": "natural", "natural": "bitreversed", "rows": "rows"}
@@ -61,13 +62,11 @@ class TransformCompiler:
             return self._within_limit(self.build(parse_plan(text)))
         selection = self._selection()
         if request.optimize == "speed":
-            limit = request.max_bytes or DEFAULT_MAX_BYTES
-            # Where a ring has no plan within the default limit, there is none.
-            for most in (limit,) if request.max_bytes else (limit, inf):
-                for plan in selection.fastest(most - self._bytes_beside_passes()):
-                    kernel = self.build(plan)
-                    if kernel.function.cost.bytes <= most:
-                        return kernel
+            kernel = self._fastest(selection, request.max_bytes or DEFAULT_MAX_BYTES)
+            if not kernel and not request.max_bytes:
+                kernel = self._fastest(selection, inf)  # this ring has no plan within the default
+            if kernel:
+                return kernel
         smallest = selection.smallest()
         if not smallest:
             raise InfeasibleError(self._why_not(selection.searches))
@@ -144,8 +143,14 @@ class TransformCompiler:
             self._check_merge(self.merge)
         return Selection([Search(self._problem(kind)) for kind in self._kinds()])
 
-    def _bytes_beside_passes(self) -> int:
-        return self.target.backend.link(self.contract.symbol, self.permutation).cost.bytes
+    def _fastest(self, selection: Selection, limit: float) -> Kernel | None:
+        for_passes = limit - _FRAME_BYTES - sum(nest.cost.bytes for nest in self.permutation)
+        while plan := selection.fastest(for_passes):
+            kernel = self.build(plan)
+            if kernel.function.cost.bytes <= limit:
+                return kernel
+            for_passes -= max(kernel.function.cost.bytes - limit, 4 * _FRAME_BYTES)
+        return None
 
     def _why_not(self, searches: list[Search]) -> str:
         request, platform = self.request, self.request.platform

@@ -95,13 +95,18 @@ class Search:
                     self._rule_out(edge, error)
         return bool(news)
 
-    def front(self) -> list[Path]:
-        """The paths over compiled passes that no other beats in both cycles and bytes."""
+    def front(self, guess: bool) -> list[Path]:
+        """The paths over compiled passes that no other beats in both cycles and bytes.
+
+        With `guess`, unrollings that were never compiled take part too.
+        """
         paths = {(0, self.problem.input_range): [Path()]}
         for place in sorted(self._edges):
             before = pareto(paths.pop(place, []))
             for edge in (edge for edges in self._edges[place].values() for edge in edges):
-                for unroll in self.pricer.unrollings(edge.compiled[1]) if edge.compiled else ():
+                if not edge.compiled:
+                    continue
+                for unroll in self.pricer.unrollings(edge.compiled[1]) if guess else edge.costs:
                     price = edge.price(unroll)
                     onward = (path.then(edge, unroll, price) for path in before)
                     paths.setdefault(edge.destination, []).extend(onward)
@@ -147,13 +152,18 @@ class Search:
         best = [0.0] + [inf] * self.layers
         for start in range(self.layers):
             for entry, path in self._promising(start, arrivals[start], weight):
-                before = path.score(weight)
+                # Options that differ only in how they multiply need much the same reductions.
+                uncounted: dict[tuple[int, int, bool, bool], float] = {}
                 for score, option in counted[start]:
                     end = start + option.plan.layers
+                    kind = self.problem.strategies[option.plan.arithmetic]
+                    alike = (end, kind.lanes, kind.planned, kind.offset)
                     least[end] = min(least[end], least[start] + score)
-                    if least[start] + score + remaining[end] > detour * remaining[0]:
-                        continue
-                    if before + score >= best[end] and detour < inf:
+                    expected = path.score(weight) + score + 0.7 * uncounted.get(alike, 0)
+                    if detour < inf and (
+                        least[start] + score + remaining[end] > detour * remaining[0]
+                        or expected >= best[end]
+                    ):
                         continue
                     for edge in self._edges_for(option, entry):
                         onward = path.then(edge, 1, self._price(edge, weight))
@@ -161,6 +171,9 @@ class Search:
                         if onward.score(weight) < rival.score(weight):
                             arrivals[end][edge.destination[1]] = onward
                         best[end] = min(best[end], onward.score(weight))
+                        if not edge.compiled:
+                            extra = onward.score(weight) - path.score(weight) - score
+                            uncounted.setdefault(alike, extra)
         return min(arrivals[-1].values(), key=lambda path: path.score(weight), default=None)
 
     def _promising(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from math import inf
 
 from nttgen.generator.transform.plan import Plan
@@ -18,22 +17,16 @@ class Selection:
         self.searches = searches
         self._cycles = min(search.least(0) for search in searches)
 
-    def fastest(self, limit: float) -> Iterator[Plan]:
-        """Plans whose passes fit in so many bytes, the fastest first."""
-        offered: set[Plan] = set()
+    def fastest(self, limit: float) -> Plan | None:
+        """The fastest plan whose passes fit in so many bytes."""
         for share in WEIGHTS:
+            last = share == WEIGHTS[-1]
             found = self._shortest(share)
-            if found and found[1].bytes > 1.2 * limit and share != WEIGHTS[-1]:
-                continue
-            found = self._refine(share)
-            if found and found[1].bytes > limit and share != WEIGHTS[-1]:
-                continue
-            ceiling = limit
-            while plan := self._settled(ceiling):
-                if plan[0] not in offered:
-                    offered.add(plan[0])
-                    yield plan[0]
-                ceiling = plan[1] - 1
+            if found and (last or found[1].bytes <= 1.2 * limit):
+                found = self._refine(share)
+            if found and (last or found[1].bytes <= limit) and (plan := self._settled(limit)):
+                return plan
+        return None
 
     def smallest(self) -> Plan | None:
         self._refine(WEIGHTS[-1])
@@ -69,15 +62,16 @@ class Selection:
                 break
         return found
 
-    def _settled(self, limit: float) -> tuple[Plan, float] | None:
-        """The fastest within the limit, and its bytes, once its unrollings are compiled too."""
-        while fitting := [path for path in self._front() if path.bytes <= limit]:
-            if not self._search_of(fitting[0]).settle(fitting[0]):
-                return self._plan(fitting[0]), fitting[0].bytes
+    def _settled(self, limit: float) -> Plan | None:
+        """The fastest within the limit, after trying the unrollings that promise most."""
+        for guess in (True, True, True, False):
+            fitting = [path for path in self._front(guess) if path.bytes <= limit]
+            if fitting and not self._search_of(fitting[0]).settle(fitting[0]):
+                return self._plan(fitting[0])
         return None
 
-    def _front(self) -> list[Path]:
-        return pareto([path for search in self.searches for path in search.front()])
+    def _front(self, guess: bool = True) -> list[Path]:
+        return pareto([path for search in self.searches for path in search.front(guess)])
 
     def _search_of(self, path: Path) -> Search:
         return next(search for search in self.searches if search.found(path))
