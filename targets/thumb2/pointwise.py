@@ -97,14 +97,11 @@ class Lanes:
         """Of a group of two terms, the first is added."""
         for first, *rest in groups:
             if rest and WORD.holds(first.range.plus(rest[0].range)):
-                (a, a_crossed), (b, b_crossed) = map(self.pack, first[:2], rest[0][:2])  # type: ignore[arg-type]
+                a, a_crossed = self.pack(first.a, rest[0].a)
+                b, b_crossed = self.pack(first.b, rest[0].b)
                 require(rest[0].sign > 0 or not a_crossed)
-                kind = ("a" if rest[0].sign > 0 else "s", "x" * (a_crossed != b_crossed))
-                forms = (
-                    "smu{}d{}".format(*kind),
-                    "sml{}d{}".format(*kind),
-                    "sml{}ld{}".format(*kind),
-                )
+                sign, x = "a" if rest[0].sign > 0 else "s", "x" * (a_crossed != b_crossed)
+                forms = (f"smu{sign}d{x}", f"sml{sign}d{x}", f"sml{sign}ld{x}")
                 yield Product(forms, (a, b), first.range.plus(rest[0].range))
                 continue
             for term in (first, *rest):

@@ -22,7 +22,7 @@ def render_c(
     ring = manifest.ring
     assert ring is not None
     contracts = {entry.contract.symbol: entry.contract for entry in manifest.kernels.values()}
-    kernels, forms = [], set()
+    kernels, forms = [], set[str]()
     for function in functions:
         assert isinstance(function, CFunction)
         contract = contracts[function.symbol]

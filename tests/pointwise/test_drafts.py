@@ -62,8 +62,8 @@ def check_all_drafts(case):
         assert failure(task, draft, rng) is None
 
 
-@settings(max_examples=50, **QUIET)
-@given(cases())
+@settings(max_examples=60, **QUIET)
+@given(cases(largest=32, degrees=(2, 1, 3, 4, 6)))
 def test_drafts_compute_the_operation_within_their_range(case):
     check_all_drafts(case)
 

@@ -26,14 +26,15 @@ QUIET = {
 }
 TARGETS = ("cortex-m4f", "cortex-m0", "cortex-m3", "rv32im", "mips64", "cortex-m4")
 OPERATIONS = ("basemul", "basemul", "basemul_acc", "add", "sub", "reduce")
+DEGREES = (2, 1, 3, 4, 1, 2, 5, 6, 7, 8, 12, 15, 16)
 # Where a word runs out: of q, 2q or q squared.
 EDGES = (3329, 17, 7681, 12289, 1 << 14, 26000, 1 << 15, 33000, 1 << 16, 1 << 23, 1 << 29, 1 << 30)
 
 
 @st.composite
-def rings(draw, largest=96) -> Ring:
+def rings(draw, largest=96, degrees=DEGREES) -> Ring:
     kind = draw(st.sampled_from(["negacyclic", "cyclic", "trinomial"]))
-    degree = draw(st.sampled_from([2, 1, 3, 4, 1, 2, 5, 6, 7, 8, 12, 15, 16]))
+    degree = draw(st.sampled_from(degrees))
     shapes = [(twos, threes) for twos in range(13) for threes in range(3)]
     twos, threes = draw(
         st.sampled_from(
@@ -59,8 +60,8 @@ def _of_length(bits):
 
 
 @st.composite
-def cases(draw, targets=TARGETS):
-    ring, operation = draw(rings()), draw(st.sampled_from(OPERATIONS))
+def cases(draw, targets=TARGETS, largest=96, degrees=DEGREES):
+    ring, operation = draw(rings(largest, degrees)), draw(st.sampled_from(OPERATIONS))
     q, word = ring.q, Range.signed(8 * ring.coefficient_bytes)
     orders = ["bitreversed", "bitreversed", "rows"] + ["natural"] * ring.has_bit_reversal
     request = Request(

@@ -1,0 +1,33 @@
+"""Presets on targets, with default options: `generate` exits 0 only if verified and proved."""
+
+import pytest
+from support.commands import invoke
+from support.tools import ASSEMBLY_TARGETS
+
+from nttgen.generator.manifest import read_manifest
+from nttgen.generator.presets import PRESETS
+from nttgen.generator.request import DEFAULT_MAX_BYTES
+
+# Each instruction set once, over both coefficient widths, a trinomial and an odd block degree.
+SPREAD = {("mldsa769", "cortex-m0"), ("haetae", "mips64"), ("nttru", "cortex-m4f")}
+SPREAD |= {("mldsa", "rv32im"), ("mlkem", "c")}
+
+
+@pytest.mark.parametrize(
+    ("preset", "target"),
+    [
+        pytest.param(preset, target, marks=() if (preset, target) in SPREAD else pytest.mark.sweep)
+        for preset in PRESETS
+        for target in (*ASSEMBLY_TARGETS, "c")
+    ],
+)
+def test_preset_is_verified_and_proved(preset, target, tmp_path):
+    invoke("generate", "--preset", preset, "--target", target, "-o", tmp_path)
+    manifest = read_manifest(tmp_path)
+    assert {"ntt", "invntt", "basemul", "basemul_acc", "add", "sub"} <= set(manifest.kernels)
+    if target != "c":
+        assert manifest.proof
+        for entry in manifest.kernels.values():
+            assert (
+                entry.code_bytes + entry.table_bytes <= DEFAULT_MAX_BYTES or manifest.ring.n > 1024
+            )
