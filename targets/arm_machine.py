@@ -67,5 +67,5 @@ class ArmMachine(Machine):
 
     @staticmethod
     def padded(size: int, pushed: int) -> int:
-        """The bytes to set aside so that they start on a doubleword. Nothing is called from here."""
+        """The bytes to set aside so that they start on a doubleword. No function is called."""
         return size + -(size + pushed) % 8 if size else 0

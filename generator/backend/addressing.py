@@ -3,15 +3,16 @@
 Offsets beyond the reach of an immediate are met in one of these ways:
 
 - "index": each far offset is a constant, added by the access itself.
-- "walk": the pointer moves to wherever it serves the longest run of accesses.
-- "stride": a walk, with one constant as an index, so that each stop serves two places.
+- "walk": the pointer moves whenever an access is out of its reach.
+- "mixed": whichever of the two is cheaper for each access. With a stride, that one index is taken
+  to be in a register, so that each position serves two places.
 - "windows": one more pointer for each part of the buffer that an immediate can cover.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import prod
@@ -29,10 +30,12 @@ from nttgen.generator.backend.instruction import (
     assign,
 )
 from nttgen.generator.backend.machine import Code, Machine
+from nttgen.generator.backend.route import AHEAD, Router
 from nttgen.generator.backend.unroll import Access, Section, Unrolled
 from nttgen.generator.errors import InfeasibleError
 
 MOST_WINDOWS = 6
+STRIDES_TRIED = 2
 Way = tuple[str, int]  # with its stride, if it has one
 
 
@@ -90,14 +93,12 @@ def lowerings(
     plain = _Lowering(unrolled, machine, scratch_base, "walk")
     if plain.all_near():
         yield plain.run()
-        if "stride" not in machine.addressings:
-            return
-        # Such a core's signed loads take an index, or an instruction more.
-        if any(a.signed and a.size < 4 for group in plain.accesses.values() for a in group):
+        signed = (a.signed and a.size < 4 for group in plain.accesses.values() for a in group)
+        if machine.indexes_signed_loads and any(signed):
             yield _Lowering(unrolled, machine, scratch_base, "index").run()
         return
     for way in machine.addressings:
-        for stride in plain.strides() if way == "stride" else [0]:
+        for stride in [0, *plain.strides()[:STRIDES_TRIED]] if way == "mixed" else [0]:
             lowering = _Lowering(unrolled, machine, scratch_base, way, stride)
             if way != "windows" or len(lowering.cursors) <= MOST_WINDOWS:
                 yield lowering.run()
@@ -116,6 +117,7 @@ class _Lowering:
         for item in (*unrolled.body, *unrolled.before, *unrolled.after):
             if isinstance(item, Access) and isinstance(item.pointer, Pointer):
                 self.accesses.setdefault(item.pointer, []).append(item)
+        self.router = Router(machine, way == "mixed", stride, min(self.strides()[:3], default=0))
         self.cursors: list[Cursor] = []
         self.cursor_of: dict[Access, Cursor] = {}
         for pointer, accesses in self.accesses.items():
@@ -123,28 +125,29 @@ class _Lowering:
             if pointer == STACK and not any(steps) and all(map(self._near_stack, accesses)):
                 continue
             for group in self._windows(accesses) if way == "windows" else [accesses]:
-                self.cursors.append(Cursor(pointer, steps, self._bias(group, any(steps))))
+                self.cursors.append(
+                    Cursor(pointer, steps, self._bias(group, steps[-1] if steps else 0))
+                )
                 self.cursor_of.update(dict.fromkeys(group, self.cursors[-1]))
 
     def all_near(self) -> bool:
         return all(self._near(a, cursor.bias) for a, cursor in self.cursor_of.items())
 
     def strides(self) -> list[int]:
-        """The commonest long distances between one access and the next."""
+        """The long distances between one access and the next, the commonest first."""
         far = Counter(
             abs(a.offset - b.offset)
             for accesses in self.accesses.values()
             for a, b in pairwise(accesses)
             if abs(a.offset - b.offset) not in self.reaches[a.size]
         )
-        return [stride for stride, _ in far.most_common(2)]
+        return [stride for stride, _ in far.most_common()]
 
     def _near_stack(self, access: Access) -> bool:
         return access.offset + self.scratch_base in self.machine.reach(access.size, stack=True)
 
     def _near(self, access: Access, position: int) -> bool:
-        distance = access.offset - position
-        return distance in self.reaches[access.size] or distance == self.stride
+        return access.offset - position in self.reaches[access.size]
 
     def _windows(self, accesses: list[Access]) -> list[list[Access]]:
         groups: list[list[Access]] = []
@@ -155,28 +158,25 @@ class _Lowering:
             groups[-1].append(access)
         return groups
 
-    def _bias(self, accesses: list[Access], moves: bool) -> int:
+    def _bias(self, accesses: list[Access], step: int) -> int:
+        """`step` is the innermost loop's."""
         lowest = min(access.offset for access in accesses)
-        # A moving pointer stands on an access, which can then take its step over.
-        for bias in (lowest, 0) if moves and self.depth else (0, lowest):
+        biases = [0, lowest]
+        if step:  # stand where an access, the later the better, can take the step over
+            biases.reverse()
+            if (
+                self.machine.folds_steps
+                and 0 < step <= 255
+                and accesses[-1].offset - step <= lowest
+            ):
+                biases.insert(0, accesses[-1].offset - step)
+        biases.append(lowest + -self.reaches[1].start // 8 * 8)
+        for bias in biases:
             if all(self._near(access, bias) for access in accesses):
                 return bias
-        return lowest if self.way == "index" else self._stop(accesses)
-
-    def _stop(self, accesses: Sequence[Access]) -> int:
-        """The position that serves the longest run of these accesses."""
-        first = accesses[0]
-        reach = self.reaches[first.size]
-        span = reach.stop - reach.start
-        lower = {a.offset for a in accesses[:32] if 0 <= first.offset - a.offset < span}
-        positions = [first.offset, first.offset - self.stride, *sorted(lower)]
-        positions += [offset + -reach.start // 8 * 8 for offset in sorted(lower)]
-
-        def served(position: int) -> int:
-            far = (count for count, a in enumerate(accesses) if not self._near(a, position))
-            return next(far, len(accesses))
-
-        return max(dict.fromkeys(positions), key=served)
+        if self.way == "index":
+            return lowest
+        return self.router.positions(accesses[: 2 * AHEAD], None)[0]
 
     def run(self) -> Lowered:
         source, depth, nest = self.source, self.depth, self.source.nest
@@ -194,7 +194,8 @@ class _Lowering:
         open_ended = [bool(nest.repeat), *[False] * depth][:depth]
         if nest.until:
             open_ended[-1] = True
-        for level in reversed(range(depth)):  # the outermost last, which leaves the final positions
+        # The outermost comes last, and leaves the cursors at their final positions.
+        for level in reversed(range(depth)):
             after = source.after if level == depth - 1 else []
             if open_ended[level] and any(c.steps[level] for c in self._used(after, level)):
                 raise ValueError("a pointer is needed after a loop that moves it an unknown way")
@@ -283,12 +284,18 @@ class _Lowering:
             cursor.position = cursor.bias
             if finished is not None:
                 cursor.position += self.source.counts[finished] * cursor.steps[finished]
+        stops: dict[Cursor, Iterator[int]] = {}
+        accesses = [item for item in section if isinstance(item, Access)]
+        for cursor in self.cursors if self.way != "index" else ():
+            own = [access for access in accesses if self.cursor_of.get(access) is cursor]
+            if not all(self._near(access, cursor.position) for access in own):
+                stops[cursor] = iter(self.router.positions(own, cursor.position))
         code: Code = []
-        for place, item in enumerate(section):
+        for item in section:
             if isinstance(item, Instruction):
                 code.append(item)
                 continue
-            base, offset = self._reach(code, section, place, item)
+            base, offset = self._reach(code, item, stops)
             space = ANYWHERE if isinstance(item.pointer, Value) else item.pointer.argument
             space = SCRATCH if item.pointer == STACK else space
             memory = Memory(space, item.offset, item.size, item.stores, self.source.nest.ordered)
@@ -296,7 +303,7 @@ class _Lowering:
         return code
 
     def _reach(
-        self, code: Code, section: Section, place: int, access: Access
+        self, code: Code, access: Access, stops: dict[Cursor, Iterator[int]]
     ) -> tuple[Value, int | Value]:
         reach = self.reaches[access.size]
         if isinstance(access.pointer, Value):
@@ -307,17 +314,12 @@ class _Lowering:
         cursor = self.cursor_of.get(access)
         if cursor is None:
             return self.machine.stack_pointer, access.offset + self.scratch_base
-        if self.way != "index" and not self._near(access, cursor.position):
-            ahead = [
-                x
-                for x in section[place:]
-                if isinstance(x, Access) and self.cursor_of.get(x) is cursor
-            ]
-            stop = self._stop(ahead)
+        if cursor in stops:
+            stop = next(stops[cursor])
             self._add(code, cursor.value, cursor.value, stop - cursor.position, "memory")
             cursor.position = stop
         offset = access.offset - cursor.position
-        extends = access.signed and access.size < 4 and "stride" in self.machine.addressings
+        extends = access.signed and access.size < 4 and self.machine.indexes_signed_loads
         if offset in reach and not (extends and self.way == "index"):
             return cursor.value, offset
         return cursor.value, self._number(offset)

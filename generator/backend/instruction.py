@@ -82,7 +82,8 @@ class Instruction:
     """Never changed once made, so that the candidate plans of a nest can share it."""
 
     __slots__ = (
-        "bump", "category", "form", "memory", "note", "reads", "results", "sources", "wide", "writes",
+        "bump", "category", "form", "memory", "note", "reads", "results", "sources", "wide",
+        "writes",
     )  # fmt: skip
 
     def __init__(

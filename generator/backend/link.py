@@ -1,4 +1,4 @@
-"""Joins compiled nests into a function: its frame, its arguments from pass to pass, and its price."""
+"""Joins compiled nests into a function: its frame, its arguments for each pass, and its price."""
 
 from __future__ import annotations
 

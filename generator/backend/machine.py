@@ -28,7 +28,7 @@ Code = list[Instruction]
 
 
 class NeedsLinkRegisterError(Exception):
-    """A loop is so long that its jump back overwrites the link register, where a value is parked."""
+    """A loop is so long that its jump back overwrites the link register, which is a park."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,10 @@ class Machine(ABC):
 
     # The ways to reach offsets beyond an immediate that are worth trying; see `addressing`.
     addressings: ClassVar[tuple[str, ...]] = ("windows", "walk")
+    # A signed load of less than a word takes an index, or else one more instruction.
+    indexes_signed_loads: ClassVar[bool] = False
+    # An access can move its base.
+    folds_steps: ClassVar[bool] = False
     # Adjacent loads of consecutive words become one instruction.
     merges_loads: ClassVar[bool] = False
     # The test at a loop's end reads parked values where they are.
@@ -175,10 +179,14 @@ class Machine(ABC):
         """Form the table's address."""
 
     def fill(self, cursor: Value, parks: Sequence[Register]) -> Instruction | None:
-        """Load consecutive parks from the table and move the cursor past them, if that is one step."""
+        """One instruction that loads consecutive parks and moves the cursor past them, if any."""
         return None
 
-    def finish(self, code: Code, loop_head: bool, keeps_flags: bool) -> Code:
+    def leads_loop(self, load: Instruction) -> bool:
+        """Whether a branch to this load may be quicker than one to another."""
+        return False
+
+    def finish(self, code: Code, keeps_flags: bool) -> Code:
         """Improve a block of allocated code. `keeps_flags` says that it reads flags of its own."""
         return code
 

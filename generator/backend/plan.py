@@ -116,6 +116,8 @@ class Plan:
         """The block in its final order, and the registers that it takes."""
         scheduler = Scheduler(fitted, self.machine, self.costs.usage.reads_flags)
         scheduler.gather_loads()
+        if fitted is self.blocks[self.body_index]:
+            scheduler.choose_head()
         if latency:
             scheduler.capacity = min(fitted.capacity, scheduler.peak + SPARE_FOR_INTERLEAVING)
             scheduler.fill_stalls(latency)
@@ -164,7 +166,7 @@ class Plan:
                 _check_flags(fitted)
 
         def finished(index: int) -> Code:
-            return machine.finish(coloured[index][0], index == self.body_index, keeps_flags)
+            return machine.finish(coloured[index][0], keeps_flags)
 
         items: list[Item] = [*finished(self.body_index)]
         for level in reversed(range(len(counts))):

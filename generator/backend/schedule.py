@@ -7,6 +7,7 @@ a load that joins a run of loads, or anything that fills a stall.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from nttgen.generator.backend.instruction import Instruction, Register, Value
 from nttgen.generator.backend.listing import address_reads
@@ -57,6 +58,14 @@ class Scheduler:
             self._gather_loads(lambda first, later: later.form.timing == "load")
         elif self.machine.merges_loads:
             self._gather_loads(_next_word)
+
+    def choose_head(self) -> None:
+        """Start a loop with the two of its first loads that make the branch to it quickest."""
+        if self.timing.refill_limit:
+            loads = sum(1 for _ in takewhile(lambda i: i.form.timing == "load", self.code))
+            for place in range(min(loads, 2)):
+                if not self.machine.leads_loop(self.code[place]):
+                    self._pull(place, lambda i: not self.machine.leads_loop(i), 1, loads - place)
 
     def _gather_loads(self, joins: Callable[[Instruction, Instruction], bool]) -> None:
         code = self.code

@@ -287,7 +287,16 @@ class _Fitter:
             self._write_home(victim)
         elif not (victim in self.saved or victim in self.borrowed or homes.has(victim)):
             self.saved[victim] = place = self._free_place(lenders)
-            self.code += homes.write(place, victim, "memory")
+            # As early as can be, which leaves the register free for loads that come in a run.
+            code, early = self.code, len(self.code)
+            while early and isinstance(place, Register):
+                last = code[early - 1]
+                if victim in last.reads or victim in last.writes or place in last.reads:
+                    break
+                if place in last.writes or last.form.timing == "multiple":
+                    break
+                early -= 1
+            code[early:early] = homes.write(place, victim, "memory")
 
     def _is_control(self, value: Value) -> bool:
         if value in self.borrowed:

@@ -1,4 +1,4 @@
-"""Turns a loop nest into statements on `Value`s, unrolled and without its loops of one iteration."""
+"""Turns a loop nest into statements on `Value`s, unrolled and without loops of one iteration."""
 
 from __future__ import annotations
 

@@ -48,7 +48,8 @@ def _recipe(word: int) -> Recipe:
 
 
 class Thumb1Machine(ArmMachine):
-    addressings = ("index", "walk", "stride")
+    addressings = ("index", "mixed")
+    indexes_signed_loads = True
     merges_loads = True
     tests_parked = True
     parked_forms = {"adds": "add"}  # noqa: RUF012
@@ -129,7 +130,7 @@ class Thumb1Machine(ArmMachine):
         ]
         return items + [self.op("add_pc", to, to, category="twiddles")] * platform.pic
 
-    def finish(self, code: Code, loop_head: bool, keeps_flags: bool) -> Code:
+    def finish(self, code: Code, keeps_flags: bool) -> Code:
         return code if keeps_flags else merge_words(code, self)
 
     def close_loop(

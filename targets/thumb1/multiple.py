@@ -1,4 +1,4 @@
-"""Merges word accesses into ldm and stm, which take 1 + N cycles instead of 2N and move the base."""
+"""Merges word accesses into ldm and stm, which take 1 + N cycles, not 2N, and move the base."""
 
 from __future__ import annotations
 

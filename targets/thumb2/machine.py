@@ -35,6 +35,7 @@ def _in_fpu(value: Value) -> bool:
 
 class Thumb2Machine(ArmMachine):
     addressings = ("windows", "walk", "index")
+    folds_steps = True
     largest_step = 4088
 
     def move(self, to: Value, source: Value, category: str) -> Instruction:
@@ -100,7 +101,12 @@ class Thumb2Machine(ArmMachine):
             self.forms["vldm_update"], (cursor, listed), (cursor,), "twiddles", memory
         )
 
-    def finish(self, code: Code, loop_head: bool, keeps_flags: bool) -> Code:
+    def leads_loop(self, load: Instruction) -> bool:
+        """One that can take 16 bits, given low registers."""
+        narrow = load.form.narrow
+        return narrow is not None and len(load.reads) == 1 and narrow(0, 0, offset_of(load)[1])
+
+    def finish(self, code: Code, keeps_flags: bool) -> Code:
         code = list(code)
         for place in reversed(range(len(code))):
             if code[place].bump:
@@ -205,7 +211,7 @@ class Thumb2Machine(ArmMachine):
         self, written: set[Value], arguments: set[Value], has_result: bool, size: int
     ) -> Frame:
         saved = self.saved(written)
-        kept = [r.number - FIRST_FPU for r in self.parks if r in written]
+        kept = [r.number - FIRST_FPU for r in (*self.lent, *self.parks) if r in written]
         kept = [number for number in kept if number in self.isa.abi.saved_fpu]
         runs: list[tuple[int, ...]] = []  # a reserved register may split them
         for number in kept:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -15,6 +16,7 @@ from nttgen.isa_models.model import Isa
 from nttgen.templates.environment import render
 from nttgen.templates.guard import core_guard
 
+_FPU_LIST = re.compile(r"\{(s\d+), (?:s\d+, )+(s\d+)\}")
 DIRECTIVES = {1: ".byte", 2: ".short", 4: ".long", 8: ".quad"}
 ENTRIES_A_LINE = {1: 8, 2: 12, 4: 7, 8: 4}
 
@@ -93,6 +95,7 @@ def _texts(items: Sequence[Item], isa: Isa) -> Iterator[str]:
             mnemonic, _, operands = isa.render(line.form, line.values(), line.wide).partition(" ")
             if line.form.access and "#-" in operands:  # never short, and LLVM 14 refuses the suffix
                 mnemonic = mnemonic.removesuffix(".w")
+            operands = _FPU_LIST.sub(r"{\1-\2}", operands)
             text = f"    {' ' * delayed + mnemonic:7} {operands}".rstrip()
             yield f"{text:40} /* {_inert(line.note)} */" if line.note else text
             delayed = isa.delay_slots and line.form.control is not None
