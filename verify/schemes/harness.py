@@ -7,9 +7,11 @@ from nttgen.generator.manifest import Manifest
 MOST_REQUESTS = 4  # whose sizes are kept
 
 HEADER = """\
+#ifndef __ASSEMBLER__
 #include <stddef.h>
 #include <stdint.h>
 void nttgen_fix_seed(uint8_t *seed, size_t size);
+#endif
 """
 
 _PLATFORM = f"""\
