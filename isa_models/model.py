@@ -28,7 +28,9 @@ class Operand:
     def accepts(self, value: OperandValue) -> bool:
         if self.allowed is None or isinstance(value, str):
             return True
-        return all(x in self.allowed for x in (value if isinstance(value, tuple) else (value,)))
+        if isinstance(value, tuple):
+            return all(number in self.allowed for number in value)
+        return value in self.allowed
 
 
 @dataclass(frozen=True)
@@ -137,11 +139,12 @@ class Isa:
     delay_slots: bool = False
 
     def register_number(self, name: str) -> int | None:
-        name = name.lower()
-        for spelling in (name, "$" + name):
-            if spelling in self.registers:
-                return self.registers.index(spelling)
-        return self.aliases.get(name.removeprefix("$"))
+        return self._numbers.get(name.lower().removeprefix("$"))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        own = {name.removeprefix("$"): number for number, name in enumerate(self.registers)}
+        return {**self.aliases, **own}
 
     def render(self, form: Form, values: Sequence[OperandValue], wide: bool = False) -> str:
         """The instruction as assembly; `wide` asks for 32 bits where the form `widens`."""

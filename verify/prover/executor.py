@@ -7,6 +7,7 @@ variable-time operand that is not one ends the proof.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 
 from nttgen.isa_models import arm
 from nttgen.isa_models.algebra import Value
@@ -22,6 +23,8 @@ from nttgen.verify.prover.transfers import transfer
 # Runs one instruction, and gives the address to jump to, or None to go on.
 Step = Callable[[], Value]
 
+_decoder_for = cache(Decoder)
+
 
 class Executor:
     def __init__(
@@ -31,7 +34,7 @@ class Executor:
         self.state = State(algebra, core, reserved)
         self.executed = 0
         self._algebra, self._domain, self._core = algebra, algebra.domain, core
-        self._decoder = Decoder(core)
+        self._decoder = _decoder_for(core)
         self._thumb = core.isa.program_counter is not None
         self._texts: dict[int, str] = {}
 

@@ -1,0 +1,51 @@
+"""The concrete value of the prover's symbolic ones, for given inputs."""
+
+from nttgen.verify.prover.values import Joined, Widened
+from nttgen.verify.prover.variables import NOISE, ONE, SCALE
+
+
+class UndeterminedError(Exception):
+    """The value holds a variable of which the prover keeps only a range."""
+
+
+class Valuation:
+    """Evaluates forms, and asserts every bound that the prover recorded on the way."""
+
+    def __init__(self):
+        self.values = {ONE: 1}
+        self._noises = {}
+
+    def __call__(self, x):
+        if isinstance(x, int):
+            return x
+        if isinstance(x, Joined):
+            return self(x.low) % (1 << x.bits) + (self(x.high) << x.bits)
+        if isinstance(x, Widened):
+            return (self(x.word) + (1 << 31)) % (1 << 32) - (1 << 31)
+        value = sum(c * self._value(variable) for variable, c in x.terms.items())
+        assert x.lo <= value <= x.hi
+        return value
+
+    def _value(self, variable):
+        if variable not in self.values:
+            if variable.factors:
+                value = self._value(variable.factors[0]) * self._value(variable.factors[1])
+            elif variable.expansion is not None:
+                value = self._expansion(variable) >> 3 * SCALE
+            else:
+                raise UndeterminedError
+            assert variable.lo <= value <= variable.hi
+            self.values[variable] = value
+        return self.values[variable]
+
+    def _expansion(self, variable):
+        """Times 2^(3 * SCALE), which is room enough to be exact."""
+        terms = (variable.expansion or {}).items()
+        return sum(weight * self._noise(older) for older, weight in terms) >> SCALE
+
+    def _noise(self, variable):
+        if variable not in self._noises:
+            noise = (self._value(variable) << 3 * SCALE) - self._expansion(variable)
+            assert variable.noise_lo << 3 * SCALE <= noise << NOISE <= variable.noise_hi << 3 * SCALE
+            self._noises[variable] = noise
+        return self._noises[variable]
