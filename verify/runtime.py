@@ -39,9 +39,10 @@ WEAK void *memcpy(void *to, const void *from, size_t size) {
 WEAK void *memset(void *to, int byte, size_t size) {
     uint8_t *out = to;
     if ((uintptr_t)out % sizeof(word) == 0)
-        for (; size >= sizeof(word); size -= sizeof(word)) {
-            *(word *)out = (uint8_t)byte * 0x01010101u;
-            out += sizeof(word);
+        for (; size >= 4 * sizeof(word); size -= 4 * sizeof(word)) {
+            word *four = (word *)out;
+            four[0] = four[1] = four[2] = four[3] = (uint8_t)byte * 0x01010101u;
+            out += 4 * sizeof(word);
         }
     while (size--) *out++ = (uint8_t)byte;
     return to;

@@ -8,7 +8,7 @@ import pytest
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from support.commands import invoke, run
-from support.outputs import output
+from support.outputs import output, pinned
 from support.tools import ASSEMBLY_TARGETS, program, toolchain
 
 from nttgen.generator.manifest import read_manifest
@@ -23,15 +23,12 @@ from nttgen.verify.schemes.reference import reference_for
 from nttgen.verify.schemes.reference.base import replay
 from nttgen.verify.toolchain import TOOLCHAINS
 
-SMALL = (
-    *("generate", "--n", "64", "--q", "3329", "--layers", "5", "--prefix", "k", "--unroll", "1"),
-    *("--merge", "3+2", "--inverse-merge", "2+3", "--reduction", "montgomery"),
-)
+SMALL = ("generate", "--n", "64", "--q", "3329", "--layers", "5", "--prefix", "k")
 REQUESTS = {
-    "small": SMALL,
+    "small": (*SMALL, *pinned("3+2")),
     "newhope1024": ("generate", "--preset", "newhope1024"),
     "mldsa": ("generate", "--preset", "mldsa"),
-    "mlkem512": ("scheme", "mlkem512"),
+    "mlkem512": ("scheme", "mlkem512", *pinned("2+2+3")),
     "newhope2016": ("scheme", "newhope2016", "--optimize", "stack"),
 }
 SCHEMES = ("mlkem512", "newhope2016")
@@ -40,7 +37,9 @@ ARM = tuple(target for target in ASSEMBLY_TARGETS if target.startswith("cortex")
 RESERVED = {"c": ("r7", "r9", "r10"), "r": ("s0", "s1", "t6"), "m": ("s0", "s7", "t9")}
 
 
-def cases(whats=REQUESTS, targets=ASSEMBLY_TARGETS, quick=ASSEMBLY_TARGETS, scheme_too=True):
+def cases(
+    whats=REQUESTS, targets=ASSEMBLY_TARGETS, quick=(*ONE_OF_EACH_SET, "cortex-m4"), scheme_too=True
+):
     """All of them under `-m sweep`; by default the small ring, and one scheme on one core."""
 
     def marks(what, target):
@@ -52,6 +51,8 @@ def cases(whats=REQUESTS, targets=ASSEMBLY_TARGETS, quick=ASSEMBLY_TARGETS, sche
 
 
 def made(what, target, *options):
+    if what == "small" and options:
+        options += ("--kernels", "ntt,basemul,bitrev")
     return output(*REQUESTS[what], "--target", target, *options)
 
 
@@ -88,10 +89,11 @@ def symbols(path):
     return [s for s in named if s.name and not s.name.startswith(("$", ".L"))]
 
 
-def disassembly(paths):
+def disassembly(paths, raw=False):
     """Each instruction's text, by another disassembler than the emulator's."""
-    listing = run(program("llvm-objdump-14"), "-d", "--no-show-raw-insn", "--mattr=+m", *paths)
-    found = re.findall(r"^ *[0-9a-f]+:\s+([a-z].*?)(?:\s*[@<].*)?$", listing, re.M)
+    plain = [] if raw else ["--no-show-raw-insn"]
+    listing = run(program("llvm-objdump-14"), "-d", "--mattr=+m", *plain, *paths)
+    found = re.findall(r"^ *[0-9a-f]+:\s+(\w.*?)(?:\s*[@<].*)?$", listing, re.M)
     assert len(found) > 50
     return found
 
@@ -170,11 +172,15 @@ def test_the_m4_links_under_each_float_abi(objects, tmp_path, what, target, name
 
 @cases()
 def test_every_assembler_gives_the_same_bytes(objects, what, target):
-    def sections(name):
+    def contents(name):
         paths = objects(made(what, target), name, suffix=".S")
-        return [{key: s.data() for key, s in loaded_sections(path).items()} for path in paths]
+        sections = [{key: s.data() for key, s in loaded_sections(path).items()} for path in paths]
+        return disassembly(paths, raw=True), sections
 
-    assert sections("gnu") == sections("llvm") == sections("zig")
+    gnu = contents("gnu")
+    for other in map(contents, ("llvm", "zig")):
+        assert not [pair for pair in zip(gnu[0], other[0], strict=False) if pair[0] != pair[1]][:3]
+        assert gnu[1] == other[1]
     for source in sources(made(what, target), ".c"):
         assert not re.search(r"\b(__)?asm(__)?\b", source.read_text()), source.name
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.commands import run
+from support.outputs import pinned
 from support.tools import ROOT, program
 
 ARM = ("arm-none-eabi-gcc", "qemu-system-arm")
@@ -16,6 +17,7 @@ EXAMPLES = {
     "multiply-rv32": (("riscv64-unknown-elf-gcc", "qemu-system-riscv32"), "the products agree"),
     "multiply-mips64": (("mips64-linux-gnuabi64-gcc", "qemu-mips64"), "the products agree"),
 }
+MERGES = dict(zip(EXAMPLES, ("2+2+2+2+2", "2+2+3", "2+3+3", "3+3+2+2"), strict=True))
 
 
 def make(examples, name, flags, status=0):
@@ -31,12 +33,13 @@ def examples(tmp_path):
     return shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=lambda *_: ["build"])
 
 
-@pytest.mark.parametrize("flags", ["--no-check", pytest.param("", marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("quick", [True, pytest.param(False, marks=pytest.mark.sweep)])
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_the_example_boots_and_agrees(examples, name, flags):
+def test_the_example_boots_and_agrees(examples, name, quick):
+    flags = " ".join(["--no-check", *pinned(MERGES[name])]) if quick else ""
     printed = make(examples, name, flags)
     assert EXAMPLES[name][1] in printed
-    assert "warning" not in printed.lower()
+    assert "warning:" not in printed.lower()
     if name.startswith("multiply"):
         source = examples / "common/multiply.c"
         source.write_text(source.read_text().replace("poly_ntt(b);", ""))

@@ -3,25 +3,29 @@
 import pytest
 from native_libraries import UnavailableError, build, exercise, library_sources
 from support.commands import invoke
-from support.outputs import output
+from support.outputs import output, pinned
 from support.tools import ASSEMBLY_TARGETS, toolchain
 
 from nttgen.generator.contract import Range
 from nttgen.generator.manifest import read_manifest
 
 LEVELS = {"mlkem-native": (768, 512, 1024), "mldsa-native": (44, 65, 87)}
-QUICK = {("mlkem-native", "cortex-m4", 768), ("mldsa-native", "cortex-m4", 44)}
+QUICK_CORE = "cortex-m4"
+QUICK = {("mlkem-native", QUICK_CORE, 768), ("mldsa-native", QUICK_CORE, 44)}
 BUILDS = [
     pytest.param(*case, marks=() if case in QUICK else pytest.mark.sweep)
     for library, levels in LEVELS.items()
     for target in ASSEMBLY_TARGETS
-    for level in (levels if target == "cortex-m4" else levels[:1])
+    for level in (levels if target == QUICK_CORE else levels[:1])
     for case in [(library, target, level)]
 ]
 
 
 def backend(library, target):
-    return output("generate", "--backend", library, "--target", target)
+    plan = pinned({"mlkem-native": "2+2+3", "mldsa-native": "2+3+3"}[library])
+    return output(
+        "generate", "--backend", library, "--target", target, *plan * (target == QUICK_CORE)
+    )
 
 
 @pytest.mark.parametrize(("library", "target", "level"), BUILDS)
@@ -67,7 +71,7 @@ CONTRACTS = {
 
 @pytest.mark.parametrize("library", CONTRACTS)
 def test_the_contracts_cover_the_librarys(library):
-    manifest = read_manifest(backend(library, "cortex-m4"))
+    manifest = read_manifest(backend(library, QUICK_CORE))
     assert manifest.kernels.keys() == CONTRACTS[library].keys()
     for name, (taken, given, factor) in CONTRACTS[library].items():
         contract = manifest.kernels[name].contract

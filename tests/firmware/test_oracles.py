@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from dilithium_py.polynomials.polynomials import PolynomialRing as DilithiumRing
 from kyber_py.polynomials.polynomials import PolynomialRing as KyberRing
-from support.outputs import output
+from support.outputs import output, pinned
 from support.tools import ASSEMBLY_TARGETS, shared_file, toolchain
 
 from nttgen.generator.manifest import read_manifest
@@ -19,7 +19,12 @@ VECTORS = (
     *("newhope512", "newhope1024", "compact512", "compact768", "compact1024"),
     *("mlkem", "mldsa", "falcon512", "falcon1024"),
 )
-QUICK = {("newhope512", "c"), ("compact768", "c"), ("mlkem", "cortex-m4"), ("mldsa", "rv32im")}
+QUICK = {
+    ("newhope512", "cortex-m4"): "3+3+3",
+    ("compact768", "c"): "2+2+3",
+    ("mlkem", "cortex-m0"): "2+2+3",
+    ("mldsa", "rv32im"): "2+3+3",
+}
 
 
 def presets_on_targets(presets):
@@ -31,7 +36,8 @@ def presets_on_targets(presets):
 def kernels(preset, target, scratch):
     """A function that runs a kernel on one polynomial, or two, and gives its residues."""
     options = ("--convention", "reference", "--kernels", "ntt,invntt,basemul")
-    folder = output("generate", "--preset", preset, "--target", target, *options)
+    plan = pinned(QUICK[preset, target]) if (preset, target) in QUICK else ()
+    folder = output("generate", "--preset", preset, "--target", target, *options, *plan)
     manifest = read_manifest(folder)
     ring, built = manifest.ring, scratch / "kernels"
     toolchain("zig", target).build_folder(folder, manifest, built)

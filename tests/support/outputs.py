@@ -15,3 +15,9 @@ def output(*words):
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     invoke(*words, "--no-check", "-o", folder)
     return folder
+
+
+def pinned(merge):
+    """Options that leave the search little to do."""
+    plan = f"--merge {merge} --inverse-merge {merge} --reduction montgomery --unroll 1"
+    return plan.split()

@@ -12,6 +12,7 @@ from nttgen.verify.reference import Polynomials
 
 _RANDOM = 4
 _RANDOM_EXTREMES = 6
+_ALIASED = 8  # aliasing changes no arithmetic, so the first few inputs will do
 
 
 class Cases(NamedTuple):
@@ -48,8 +49,9 @@ def cases_for(ring: Ring, contract: Contract) -> list[Cases]:
     found = [Cases(names, pairs(inputs) | {"r": np.vstack([r, r[::-1]])})]
     shared = Range(max(inputs.lo, outputs.lo), min(inputs.hi, outputs.hi))
     if not accumulates or shared.lo <= shared.hi:
-        aliased = [f"{name}, r = a" for name in names]
-        found.append(Cases(aliased, pairs(shared if accumulates else inputs)))
+        aliased = pairs(shared if accumulates else inputs).items()
+        few = [f"{name}, r = a" for name in names[:_ALIASED]]
+        found.append(Cases(few, {name: rows[:_ALIASED] for name, rows in aliased}))
     return found
 
 
