@@ -12,7 +12,7 @@ from nttgen import options, output, worker
 from nttgen.explore.results import Cell, Exploration, Impossible, Plan
 from nttgen.explore.table import EXPLORE
 from nttgen.generator.errors import RequestError
-from nttgen.generator.request import Platform
+from nttgen.generator.request import DEFAULT_MAX_BYTES, Platform
 from nttgen.names import TARGETS
 from nttgen.requests import build_request
 from nttgen.settings import Settings
@@ -42,6 +42,8 @@ def explore(settings: Settings, progress: Progress = silent) -> Exploration:
         for each, trial in tried
     ]
     results = _run(calls, processes, lambda bar: progress(f"pricing plans {bar}"))
+    if not settings["max_bytes"] and kernel in ("ntt", "invntt"):
+        results = _within_default_limit(results)
     cells = [
         _cell(tried[number][0]["target"], *cell, result)
         for number, result in results.items()
@@ -133,6 +135,22 @@ def _run(
     except KeyboardInterrupt:
         pass
     return dict(sorted(results.items()))
+
+
+def _within_default_limit(results: Mapping[int, Any]) -> Mapping[int, Any]:
+    """As in `generate`, the default limit on bytes holds wherever some plan meets it."""
+
+    def fitting(plans: list[Plan]) -> list[Plan]:
+        return [plan for plan in plans if plan.bytes <= DEFAULT_MAX_BYTES]
+
+    priced = {number: each for number, each in results.items() if isinstance(each, list)}
+    limited = {plan.target for each in priced.values() for plan in fitting(each)}
+    kept = dict(results)
+    for number, plans in priced.items():
+        if (plan := plans[0]).target in limited:
+            reason = f"it passes the default limit; --max-bytes {plan.bytes} would work"
+            kept[number] = fitting(plans) or Impossible(plan.target, plan.options, reason)
+    return kept
 
 
 def _cell(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -18,7 +19,8 @@ from nttgen.generator.errors import InfeasibleError, RequestError
 from nttgen.generator.library import Kernel, Library
 from nttgen.generator.manifest import write_manifest
 from nttgen.generator.pipeline import compile_library, transform_front
-from nttgen.generator.request import Request
+from nttgen.generator.request import DEFAULT_MAX_BYTES, Request
+from nttgen.generator.transform.plan import parse_plan
 from nttgen.output import write_files
 from nttgen.peers import PRODUCT
 from nttgen.requests import build_request
@@ -32,9 +34,6 @@ _TOLERANCE = 0.02  # between priced and emulated cycles
 _PLAN_KEYS = {"ntt": ("merge", "plan"), "invntt": ("inverse_merge", "inverse_plan")}
 _NOT_IN_A_ROW = {option.key for option in options.RING} | {"target"}
 
-# A target remembers the passes that it has compiled. Keeping just two bounds a worker's memory.
-_target_for = lru_cache(maxsize=2)(target_for)
-
 
 def price(given: Given, kernel: str, trial: Trial) -> list[Plan] | Impossible:
     pinned = {**given, **trial.pins}
@@ -42,10 +41,14 @@ def price(given: Given, kernel: str, trial: Trial) -> list[Plan] | Impossible:
         if kernel == "invntt":
             pinned["product_factor"] = _product_factor(_request(given))
         if trial.whole_front:
-            request = _request(pinned)
-            front = transform_front(request, _target_for(request.platform), kernel)
-            return [_plan(pinned, [each]) for each in front]
-        return [_plan(pinned, _calls(_compile(pinned, kernel), kernel))]
+            return [_plan(pinned, [each]) for each in _front(_request(pinned), kernel)]
+        calls = _calls(_compile(pinned, kernel), kernel)
+        plans = [_plan(pinned, calls)]
+        if trial.cell and kernel != "product":
+            with suppress(InfeasibleError):
+                pinned |= {_PLAN_KEYS[kernel][1]: _rolled(calls[0].plan)}
+                plans.append(_plan(pinned, _calls(_compile(pinned, kernel), kernel)))
+        return plans
     except RequestError as error:
         if not trial.pins and not isinstance(error, InfeasibleError):
             raise
@@ -79,11 +82,26 @@ def _request(given: Given) -> Request:
     return build_request(Settings(options.REQUEST, given))
 
 
+def _front(request: Request, kernel: str) -> list[Kernel]:
+    """Within the bytes that `generate` allows: the default limit, where any plan meets it."""
+    target = target_for(request.platform)
+    with suppress(InfeasibleError):
+        limit = request.max_bytes or DEFAULT_MAX_BYTES
+        return transform_front(replace(request, max_bytes=limit), target, kernel)
+    return transform_front(request, target, kernel)
+
+
+def _rolled(text: str) -> str:
+    """The same plan with no loop unrolled. Its passes are compiled already, so it comes cheap."""
+    plan = parse_plan(text)
+    return str(replace(plan, passes=tuple(replace(each, unroll=1) for each in plan.passes)))
+
+
 def _compile(given: Given, kernel: str) -> Library:
     """The explored kernels, and those that their contracts depend on."""
     needed = {"basemul": ("ntt", "basemul"), "product": PRODUCT[1:]}.get(kernel, (kernel,))
     request = replace(_request(given), kernels=needed)
-    return compile_library(request, _target_for(request.platform))
+    return compile_library(request, target_for(request.platform))
 
 
 @lru_cache
@@ -92,7 +110,7 @@ def _product_factor(request: Request) -> int:
     if request.product_factor:
         return request.product_factor
     forward = replace(request, kernels=("ntt", "basemul"), max_bytes=None)
-    library = compile_library(forward, _target_for(request.platform))
+    library = compile_library(forward, target_for(request.platform))
     return library.kernels["basemul"].contract.factor
 
 

@@ -12,7 +12,7 @@ from nttgen.isa_models.cores import CORES
 
 _DEEPEST_MERGE = 5
 _FEWEST_REGISTERS = 8
-_BUDGET_SEVENTHS = (6, 5, 4, 3)
+_BUDGET_SHARES = (0.86, 0.72, 0.5)  # of the core's registers
 _AXES = {
     "reduction": choices.REDUCTIONS,
     "packing": choices.PACKINGS,
@@ -55,22 +55,20 @@ def _budgets(request: Request) -> Iterator[tuple[dict[str, Any], int]]:
     most = len(usable - set(map(isa.register_number, platform.reserve)))
     most = min(most, platform.registers or most)
     yield {}, most
-    for budget in sorted({len(usable) * part // 7 for part in _BUDGET_SEVENTHS}, reverse=True):
-        if _FEWEST_REGISTERS <= budget < most:
+    for share in _BUDGET_SHARES:
+        if (budget := max(int(len(usable) * share), _FEWEST_REGISTERS)) < most:
             yield {"registers": budget}, budget
 
 
 def _merges(request: Request, kernel: str) -> list[tuple[int, ...]]:
-    """For each depth: full passes and a remainder, and even passes, each in both orders."""
+    """For each depth, the fewest passes, as even as they can be, in both orders."""
     if pinned := request.inverse_merge if kernel == "invntt" else request.merge:
         return [pinned]
     layers, found = request.ring.layers, set()
     for depth in range(1, min(layers, _DEEPEST_MERGE) + 1):
-        full, rest = divmod(layers, depth)
-        passes = full + bool(rest)
+        passes = -(-layers // depth)
         even = tuple(layers // passes + (i < layers % passes) for i in range(passes))
-        for merge in ((depth,) * full + (rest,) * bool(rest), even):
-            found |= {merge, merge[::-1]}
+        found |= {even, even[::-1]}
     return sorted(found, key=lambda merge: (max(merge), -len(merge), merge))
 
 
@@ -88,7 +86,8 @@ def _single_axes(request: Request, kernel: str) -> Iterator[dict[str, Any]]:
     for axis in _BASEMUL_AXES if kernel == "basemul" else _AXES:
         if getattr(request, axis) == "auto" and not (axis == "reduction" and has_constants):
             yield from ({axis: value} for value in _AXES[axis] if value != "auto")
-    yield from ({"unroll": copies} for copies in (1, 2, 4) if copies < (request.unroll or 8))
+    if kernel in ("basemul", "product"):  # a transform's whole front has its unrollings
+        yield from ({"unroll": copies} for copies in (1, 2, 4) if copies < (request.unroll or 8))
     if kernel == "product":
         limit = request.max_bytes or choices.DEFAULT_MAX_BYTES
         yield from ({"max_bytes": limit * eighths // 8} for eighths in (6, 4, 3, 2))

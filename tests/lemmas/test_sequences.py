@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-from functools import partial
 from random import Random
 
 import pytest
@@ -114,7 +113,7 @@ def test_a_failure_gives_the_values_that_show_it():
 
 
 def test_no_answer_from_z3_is_not_a_pass(monkeypatch):
-    monkeypatch.setattr(sequences, "find_model", partial(find_model, work_limit=1))
+    monkeypatch.setattr(sequences, "find_model", lambda text, **_: find_model(text, work_limit=1))
     report = prove_lemmas([plantard(7)], Q)
     assert report.proved == 0
     assert "z3 gave no answer" in report.failures[0][1]

@@ -14,7 +14,6 @@ from nttgen.isa_models.algebra import Algebra, Value
 from nttgen.verify.lemmas.polynomial import Column, Polynomial, greatest, least, settled, varies
 from nttgen.verify.lemmas.script import Script, number, times
 
-_MOST_SUBSTITUTIONS = 8
 _ZERO = Polynomial({})
 
 
@@ -80,8 +79,8 @@ def _constant(value: Term | int) -> Column | None:
 
 
 class Encoding(Algebra):
-    def __init__(self, script: Script) -> None:
-        self.script = script
+    def __init__(self, script: Script, q: int) -> None:
+        self.script, self._q = script, q
         self._floors: dict[tuple[object, int], Term] = {}
         self._quotients: dict[tuple[object, int], Polynomial] = {}
 
@@ -184,21 +183,34 @@ class Encoding(Algebra):
         script.require(number(span.lo), name, number(span.hi))
         return Term(script, guess, name, span)
 
-    def _exact(self, x: Polynomial, bits: int) -> Polynomial | None:
+    def congruent_form(self, x: Polynomial) -> Polynomial | None:
+        """An equal polynomial in which q divides each quotient's coefficient, if one shows."""
+        return self._exact(x.scaled(2) + Polynomial.constant(1), 1, congruent=True)
+
+    def _exact(self, x: Polynomial, bits: int, congruent: bool = False) -> Polynomial | None:
         """floor(x / 2^bits) without a new variable, if what is left over stays in one period."""
         script, high = self.script, _ZERO
         if (period := self._period(x, bits)) is not None:
             return period
-        for _ in range(_MOST_SUBSTITUTIONS):
-            multiple, x = x.divided(1 << bits)
-            high += multiple
-            if (period := self._period(x, bits)) is not None:
-                return high + period
+        while True:
+            multiple = self._nearest(x, bits, congruent)
+            high, x = high + multiple, x - multiple.scaled(1 << bits)
             if not (quotients := script.quotients(x)):
-                break
+                period = self._period(x, bits)
+                return period and high + period
             x, scale = script.substitute(x, max(quotients))
             bits += scale
-        return None
+
+    def _nearest(self, x: Polynomial, bits: int, congruent: bool) -> Polynomial:
+        """About x / 2^bits. A quotient keeps a multiple of q if one is near, or if it must."""
+        q, unit, terms = self._q, 1 << bits, []
+        for monomial, c in x.terms.items():
+            whole = (c + unit // 2) // unit
+            if self.script.quotients(Polynomial({monomial: 1})):
+                multiple = (whole + q // 2) // q * q
+                whole = whole + (multiple - whole) * (congruent | (abs(c - multiple * unit) < unit))
+            terms.append((monomial, whole))
+        return Polynomial.of(terms)
 
     def _period(self, x: Polynomial, bits: int) -> Polynomial | None:
         lo, hi = (settled(end >> bits) for end in self.script.limits(x))

@@ -41,9 +41,9 @@ class Replay:
     `related`, each is taken for any number in its range, which makes a much smaller query.
     """
 
-    def __init__(self, sequences: list[Sequence], related: bool) -> None:
-        self.script, self._related = Script(len(sequences)), related
-        self._encoding = Encoding(self.script)
+    def __init__(self, sequences: list[Sequence], q: int, related: bool) -> None:
+        self.script, self._q, self._related = Script(len(sequences)), q, related
+        self._encoding = Encoding(self.script, q)
         self._earlier: dict[object, Term] = {}
         self._sums: dict[int, Polynomial] = {}  # what each variable for an earlier result equals
         inputs = zip_longest(*(sequence.inputs for sequence in sequences), fillvalue=Range(0, 0))
@@ -64,9 +64,11 @@ class Replay:
             total += reduce(mul, factors, Polynomial.constant(coefficient))
         return total
 
-    def require_congruence(self, residues: list[prover.Polynomial], q: int) -> None:
-        script, result, claimed = self.script, self.result, _merged(residues)
+    def require_congruence(self, residues: list[prover.Polynomial]) -> None:
+        script, q, result, claimed = self.script, self._q, self.result, _merged(residues)
         multiple, residue = result.polynomial.divided(q)
+        if script.quotients(residue) and (form := self._encoding.congruent_form(result.polynomial)):
+            multiple, residue = form.divided(q)
         if not (self.over_inputs(residue) - claimed).divided(q)[1].terms:
             witness = f"(+ {script.spell(residue)} (* {q} {script.spell(multiple)}))"
             script.require_equal(result.text, witness)

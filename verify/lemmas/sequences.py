@@ -51,8 +51,8 @@ def prove_lemmas(lemmas: Iterable[Lemma], q: int) -> LemmaReport:
 def _attempt(family: list[Lemma], q: int, report: LemmaReport, related: bool) -> str | None:
     """Why one query does not prove the whole family, if it does not."""
     try:
-        replay = Replay([lemma.sequence for lemma in family], related)
-        replay.require_congruence([lemma.claim.residue for lemma in family], q)
+        replay = Replay([lemma.sequence for lemma in family], q, related)
+        replay.require_congruence([lemma.claim.residue for lemma in family])
         replay.require_range([lemma.claim.bounds for lemma in family])
         text = replay.script.text()
         last_try = related and len(family) == 1
@@ -85,14 +85,15 @@ def _refutation(lemma: Lemma, inputs: list[int], q: int) -> str:
 
 @lru_cache(maxsize=4096)
 def decide(sequence: Sequence, q: int, within: Range | None = None) -> Claim | None:
-    """The residue and the tightest range that z3 proves for a sequence, if it has any."""
+    """A residue that z3 proves for a sequence, with the given range or else the tightest."""
     try:
         for residue in _residue_guesses(sequence, q):
-            replay = Replay([sequence], related=True)
-            replay.require_congruence([residue], q)
+            replay = Replay([sequence], q, related=True)
+            replay.require_congruence([residue])
+            if within:
+                replay.require_range([within])
             if find_model(replay.script.text()) is None:
-                bounds = _tightest(replay)
-                return Claim(bounds, residue) if within is None or within.holds(bounds) else None
+                return Claim(within or _tightest(replay), residue)
     except (UnsupportedError, UndecidedError):
         pass
     return None
@@ -101,7 +102,7 @@ def decide(sequence: Sequence, q: int, within: Range | None = None) -> Claim | N
 def _residue_guesses(sequence: Sequence, q: int) -> list[Polynomial]:
     """The result's terms in the inputs alone, then a linear fit to a few runs."""
     count = len(sequence.inputs)
-    replay = Replay([sequence], related=True)
+    replay = Replay([sequence], q, related=True)
     terms = replay.over_inputs(replay.result.polynomial).terms.items()
     visible = tuple((m, c % q) for m, c in terms if c % q and max(m, default=-1) < count)
 
