@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nttgen.generator.backend.code import Operation
 from nttgen.generator.contract import Contract, Range
@@ -15,6 +15,7 @@ from nttgen.generator.pointwise.linear import linear_drafts
 from nttgen.generator.pointwise.permute import bit_reversal
 from nttgen.generator.pointwise.task import Draft, Strategy, Task
 from nttgen.generator.pointwise.tuning import Priced, Tuner, rank
+from nttgen.generator.reductions.catalogue import wanted_reduction
 from nttgen.generator.request import Request
 from nttgen.generator.target import Target
 
@@ -111,6 +112,7 @@ def _task(
     outputs = Range(max(wanted.lo, held.lo), min(wanted.hi, held.hi))
     if outputs.hi - outputs.lo + 1 < ring.q:
         raise InfeasibleError(f"{outputs} does not hold every residue modulo {ring.q}")
+    request = replace(request, reduction=wanted_reduction(request))
     return Task(request, target.words, target.backend.capacity, operation, inputs, outputs, factor)
 
 
