@@ -57,6 +57,10 @@ def table_command(
             given = {option.key: values.pop(option.key) for option in options}
             absent = (None, False, ())
             settings = Settings(options, {k: v for k, v in given.items() if v not in absent})
+            if settings.get("junit"):  # written last, so refused first
+                from nttgen.output import check_file
+
+                check_file(settings["junit"])
             click.get_current_context().exit(function(settings, **values))
 
         return _SectionedCommand(

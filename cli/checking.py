@@ -29,6 +29,8 @@ def _prove(folder: Path, toolchain: str, progress: Progress) -> Report:
 
 
 def verify(folder: Path, settings: Settings, progress: Progress = silent) -> Outcome:
+    if folder.is_file():
+        raise RequestError(f"{folder} is a file; name its folder, {folder.parent}")
     manifest = read_manifest(folder)
     report = _emulate(folder, settings["toolchain"], progress)
     if settings["peer"]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import pkgutil
+import re
 import signal
 import sys
 from importlib import import_module
@@ -46,6 +47,8 @@ class Commands(click.Group):
             return command
         if ctx.resilient_parsing:  # the shell is completing a name
             return None
+        if cmd_name in ("help", "version"):
+            raise RequestError(f"{cmd_name} is an option: `nttgen --{cmd_name}`")
         raise unknown_name("command", cmd_name, known)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -56,7 +59,9 @@ class Commands(click.Group):
             raise Refusal(str(error), as_json) from error
         except click.UsageError as error:
             see = f" See `{(error.ctx or ctx).command_path} --help`."
-            raise Refusal(error.format_message() + see, as_json) from error
+            raise Refusal(
+                re.sub(r"(?<![.?])(?<!\?\))$", ".", error.format_message()) + see, as_json
+            ) from error
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:

@@ -38,6 +38,12 @@ TARGET_SPELLINGS = {
     **dict.fromkeys(("c99", "portable"), "c"),
 }
 
+# Cores with no timing model here, and the target whose instructions they have.
+_RELATIVES = {
+    **dict.fromkeys(("m7", "m33", "m35p", "m55", "m85"), "cortex-m4"),
+    **dict.fromkeys(("m1", "m23"), "cortex-m0"),
+}
+
 PRESET_SPELLINGS = {
     **{name + size: "mlkem" for name in ("mlkem", "kyber") for size in ("", "512", "768", "1024")},
     **{f"mldsa{level}": "mldsa" for level in (44, 65, 87)},
@@ -67,6 +73,12 @@ def resolve(
     meanings = {squeeze(spelling): to for spelling, to in (others | known).items()}
     if squeeze(name) in meanings:
         return meanings[squeeze(name)]
+    if (relative := _RELATIVES.get(squeeze(name).removeprefix("cortex"))) in known:
+        dsp = ", given its DSP extension" * (relative == "cortex-m4")
+        raise RequestError(
+            f"{name} is not a target. It has the instructions of {relative}{dsp}, so that would "
+            "work, but cycles and constant time are modelled for the named cores only"
+        )
     if nearest := get_close_matches(squeeze(name), meanings, n=1):
         raise RequestError(
             f"unknown {what} {name!r}; did you mean {meanings[nearest[0]]}? "

@@ -37,6 +37,19 @@ def check_destination(folder: Path) -> None:
         raise RequestError(f"cannot write into {folder}: {nearest} is read-only; choose another")
 
 
+def check_file(path: Path) -> None:
+    """Refuse a file that cannot be written."""
+    if path.is_dir():
+        raise RequestError(f"cannot write {path}: it is a folder, not a file")
+    if not _is_stream(path):
+        check_destination(path.parent)
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as /dev/null or /dev/stdout: something to write to, never to replace."""
+    return path.exists() and (path.is_symlink() or not path.is_file())
+
+
 def recorded_files(folder: Path) -> dict[str, str]:
     """The digest of each file that an earlier run wrote into a folder."""
     try:
@@ -73,17 +86,24 @@ def _is_other_json(content: bytes) -> bool:
 
 def publish(folder: Path, files: Mapping[str, str]) -> None:
     """Write every file in full, and only then move each into place, in the mapping's order."""
-    for parent in {(folder / name).parent for name in files}:
-        check_destination(parent)
     for name in files:
-        if (folder / name).is_dir():
-            raise RequestError(f"cannot write {folder / name}: it is a folder; move it away")
+        check_file(folder / name)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".nttgen-", dir=folder) as scratch:
         write_files(Path(scratch), files)
         for name in files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             os.replace(Path(scratch, name), folder / name)
+
+
+def publish_file(path: Path, text: str) -> None:
+    """One report, which the user named."""
+    check_file(path)
+    if _is_stream(path):
+        with path.open("wb") as stream:
+            stream.write(text.encode())
+    else:
+        publish(path.parent, {path.name: text})
 
 
 def remove_stale(folder: Path, stale: Mapping[str, str]) -> list[str]:

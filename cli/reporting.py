@@ -12,7 +12,7 @@ import click
 
 from nttgen.generator.manifest import Json, manifest_text
 from nttgen.outcome import Outcome
-from nttgen.output import publish
+from nttgen.output import publish_file
 from nttgen.settings import Settings
 from nttgen.terminal import print_json, print_table, styled
 from nttgen.verify.report import Report
@@ -134,7 +134,7 @@ def write_junit(outcomes: Sequence[Outcome], settings: Settings) -> None:
                     ElementTree.SubElement(case, "failure", message=message).text = detail
     ElementTree.indent(root)
     text = ElementTree.tostring(root, "utf-8", xml_declaration=True).decode()
-    publish(path.parent, {path.name: text + "\n"})
+    publish_file(path, text + "\n")
 
 
 def _xml_text(text: str) -> str:

@@ -53,6 +53,12 @@ def build_platform(settings: Settings) -> Platform:
                 f"--{settings.table[key].name} is for {' and '.join(targets)}; "
                 f"drop it for {settings['target']}"
             )
+    for key in ("registers", "reserve", "execute_only", "wait_states"):
+        if key in settings.changed() and settings["target"] == "c":
+            raise RequestError(
+                f"--{settings.table[key].name} is for assembly, and in C your compiler decides; "
+                "drop it, or choose a core"
+            )
     return Platform(**_values_for(Platform, settings))
 
 
@@ -62,6 +68,13 @@ def build_request(settings: Settings) -> Request:
     values = _convention(settings) | _values_for(Request, settings)
     values |= {"ring": ring, "platform": build_platform(settings)}
     values.setdefault("prefix", settings["preset"] or f"ntt_{ring.n}_{ring.q}")
+    if values.get("order") == "rows":  # the one layout that transforms do not change
+        values = {"input_order": "rows", "output_order": "rows"} | values
+    if values.get("kernels") == ("bitrev",) and not ring.has_bit_reversal:
+        raise RequestError(
+            f"this ring has no bitrev, as its {ring.blocks} blocks are no power of two; "
+            "ask for other --kernels"
+        )
     for key, value in values.items():
         name = "--" + key.replace("_", "-")
         if isinstance(value, Fraction):

@@ -105,6 +105,17 @@ def test_nothing_outside_the_folder_is_removed_through_a_link(tmp_path):
     assert (outside / "x.c").exists()
 
 
+def test_a_report_goes_through_a_link_or_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    (link := tmp_path / "link").symlink_to(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    for path in (pipe, link):
+        output.publish_file(path, "report")
+        assert os.read(reader, 100) == b"report"
+    os.close(reader)
+    assert link.is_symlink()
+
+
 def test_the_worker_returns_and_raises():
     with worker.started(read_integer, "2^4") as good, worker.started(read_integer, "x") as bad:
         assert good() == 16

@@ -84,7 +84,10 @@ def test_common_spellings(option, spelling, value):
     ("options", "advice"),
     [
         ({"preset": "newhop1024"}, "did you mean newhope1024"),
-        ({"target": "cortex-m7"}, "choose from cortex-m0"),
+        ({"target": "z80"}, "choose from cortex-m0"),
+        ({"target": "Cortex-M33"}, "instructions of cortex-m4"),
+        ({"target": "c", "reserve": "r9"}, "is for assembly"),
+        ({"preset": "ntruplus768", "kernels": "bitrev"}, "no power of two"),
         ({"target": None}, "name a core with --target"),
         ({"preset": None, "n": 256}, "both --n and --q"),
         ({"preset": None, "n": 256, "q": 3328}, "not prime; q = 3329 would work"),

@@ -1,0 +1,122 @@
+"""The commands, end to end."""
+
+import json
+import os
+import shlex
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from support.commands import TINY, invoke, run
+from support.tools import program
+
+from nttgen import api
+from nttgen.generator.contract import PARAMETERS
+
+M4 = (*TINY, "--target", "cortex-m4")
+
+
+def files(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_help_imports_nothing_heavy():
+    imports = run(sys.executable, "-X", "importtime", "-m", "nttgen", "--help")
+    assert "generate" in imports
+    for library in ("numpy", "sympy", "z3", "plotly", "unicorn", "capstone", "jinja2", "rich"):
+        assert f" {library}\n" not in imports
+
+
+def test_version_and_list():
+    assert invoke("--version").stdout.startswith("nttgen 0.")
+    listing = json.loads(invoke("list", "--json").stdout)
+    assert {"name": "k-red"} in listing["reductions"]
+    assert "8380417" in invoke("list", "preset").stdout
+
+
+def test_generate_checks_proves_and_can_be_reproduced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = invoke("generate", *M4, "--input-range", "-2:2").output
+    folder = tmp_path / "out/tiny-cortex-m4"
+    manifest = json.loads((folder / "manifest.json").read_text())
+    assert list(manifest["kernels"]) == list(PARAMETERS)
+    row = next(line for line in text.splitlines() if line.startswith("ntt "))
+    assert row.split()[1] == f"{manifest['kernels']['ntt']['cycles']:,}"
+    assert "[-2, 2]" in row
+    assert "modelled" in text
+    assert "\x1b" not in text
+
+    proof = json.loads(invoke("prove", folder, "--json").stdout)["reports"]["proof"]
+    assert manifest["proof"] == {"status": "proved", "sha256": proof["digest"]}
+    assert manifest["command"] in (folder / "tiny.S").read_text()
+    again = [*shlex.split(manifest["command"])[1:], "-o", "another place"]
+    run(sys.executable, "-m", "nttgen", *again, env=os.environ | {"PYTHONHASHSEED": "1"})
+    assert files(tmp_path / "another place") == files(folder)
+
+
+def test_portable_c_says_that_it_is_only_tested(tmp_path):
+    made = api.generate(n=16, q=7681, target="c", kernels=["ntt"], output=tmp_path)
+    assert made.manifest.proof == {"status": "tested, not proved"}
+    invoke("prove", tmp_path, status=2)
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["generat"], "did you mean generate"),
+        (["generate", "--preset", "mlkem"], "--target"),
+        (["generate", *M4, "--regsters", "9"], "--registers"),
+        (["generate", *M4, "--merge"], "requires an argument"),
+        (["generate", *M4, "--merge", "3+3"], "4"),
+        (["generate", *M4, "--registers", "2"], "registers"),
+        (["generate", *M4, "--reserve", "x31"], "x31"),
+        (["generate", *M4, "--extras", "pqm4"], "whole scheme"),
+        (["generate", *M4, "--no-check", "--max-cycles", "nt=5"], "did you mean ntt"),
+        (["generate", *M4, "--junit", "."], "it is a folder"),
+        (["verify", "nowhere"], "has no manifest.json"),
+        (["build"], "no such file"),
+    ],
+)
+def test_a_refusal_is_one_message_and_writes_nothing(tmp_path, monkeypatch, words, advice):
+    monkeypatch.chdir(tmp_path)
+    result = invoke(*words, status=2)
+    assert result.stderr.startswith("nttgen: error: ")
+    assert result.stderr.count("\n") == 1
+    assert advice in result.stderr
+    assert not result.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_refusal_is_json_too():
+    report = json.loads(invoke("generate", "--json", "--n", "x", status=2).stdout)
+    assert report["passed"] is False
+    assert "not a whole number" in report["error"]
+
+
+def test_the_cycle_budget(generated, tmp_path):
+    folder, junit = generated("cortex-m4"), tmp_path / "reports/a & b.xml"
+    cycles = json.loads((folder / "manifest.json").read_text())["kernels"]["ntt"]["cycles"]
+    assert api.verify(folder, max_cycles={"ntt": cycles}).passed
+    invoke("verify", folder, "--max-cycles", f"ntt={cycles - 1}", "--junit", junit, status=1)
+    (failure,) = ElementTree.parse(junit).findall("testsuite/testcase/failure")
+    assert "exceed the budget" in failure.get("message")
+
+    with pytest.raises(api.CheckError, match="exceed the budget"):
+        api.generate(n=16, q=97, target="m4", no_check=True, max_cycles=1, output=tmp_path / "x")
+    assert not (tmp_path / "x").exists()
+
+
+def test_files_that_no_longer_assemble_fail(generated):
+    folder = generated("cortex-m4")
+    with (folder / "tiny.S").open("a") as source:
+        source.write("nonsense\n")
+    assert "nonsense" in invoke("verify", folder, status=1).stdout
+    assert not api.prove(folder).passed
+
+
+def test_bash_completes_names():
+    script = invoke("completion", "bash").stdout
+    ask = 'COMP_WORDS=(nttgen generate --preset newhope1); COMP_CWORD=3; _nttgen_completion "$0"'
+    executable = os.path.join(os.path.dirname(sys.executable), "nttgen")
+    shell = f'{script}\n{ask}; echo "${{COMPREPLY[@]}}"'
+    assert run(program("bash"), "-c", shell, program(executable)).split() == ["newhope1024"]

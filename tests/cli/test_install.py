@@ -1,0 +1,63 @@
+"""Installed outside the checkout, nttgen runs the main job.
+
+NTTGEN_TEST_PYTHONS lists further interpreters to try, separated as in PATH.
+"""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+from support.commands import run
+from support.tools import ROOT, program
+
+PYTHONS = [sys.executable, *filter(None, os.getenv("NTTGEN_TEST_PYTHONS", "").split(os.pathsep))]
+FOLDERS = ("cli", "generator", "isa_models", "targets", "templates", "verify")
+
+
+def copy_sources(destination):
+    for name in FOLDERS:
+        shutil.copytree(ROOT / name, destination / name, ignore=shutil.ignore_patterns("__py*"))
+    for name in ("LICENSE", "README.md", "pyproject.toml", "setup.py"):
+        shutil.copy(ROOT / name, destination)
+    return destination
+
+
+def test_the_package_holds_every_source_file(tmp_path):
+    source, tree = copy_sources(tmp_path / "source"), tmp_path / "tree/nttgen"
+    run(sys.executable, "setup.py", "build_py", "--build-lib", tree.parent, cwd=source)
+    for folder in FOLDERS:
+        installed = tree if folder == "cli" else tree / folder
+        names = [p.relative_to(source / folder) for p in (source / folder).rglob("*.*")]
+        assert not [name for name in names if not (installed / name).exists()]
+
+
+@pytest.fixture(scope="module")
+def distributions(tmp_path_factory):
+    source = copy_sources(tmp_path_factory.mktemp("source"))
+    git = (program("git"), "-C", source, "-c", "user.name=test", "-c", "user.email=test@localhost")
+    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Sources"]):
+        run(*git, *words)
+    run(sys.executable, "-m", "build", cwd=source)
+    return {
+        "wheel": next(source.glob("dist/*.whl")),
+        "sdist": next(source.glob("dist/*.tar.gz")),
+        "git": f"git+{source.as_uri()}",
+    }
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("python", PYTHONS)
+def test_each_kind_of_installation_runs_the_main_job(distributions, tmp_path, python):
+    run(python, "-m", "venv", tmp_path / "venv")
+    pip, nttgen = (tmp_path / "venv/bin" / name for name in ("pip", "nttgen"))
+    manifests = []
+    for kind, distribution in distributions.items():
+        run(pip, "install", distribution)
+        request = ("--preset", "newhope1024", "--target", "cortex-m4f")
+        run(nttgen, "generate", *request, "-o", kind, cwd=tmp_path)
+        manifests.append(json.loads((tmp_path / kind / "manifest.json").read_text()))
+        run(pip, "uninstall", "--yes", "nttgen")
+    assert manifests[0]["proof"]["status"] == "proved"
+    assert manifests == manifests[:1] * len(distributions)

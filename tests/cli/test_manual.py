@@ -1,0 +1,42 @@
+"""Runs the commands and the Python that the manual shows."""
+
+import re
+import shlex
+
+import pytest
+from support.commands import invoke
+from support.tools import ROOT
+
+from nttgen.options import GENERATE, REPORTS
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", ["cli", "integration", "python-api"])
+def test_the_pages_examples_work(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    found, names = blocks(f"docs/{page}.md"), {}
+    assert {"sh", "python"} & {language for language, _ in found}
+    for language, text in found:
+        if language == "toml":
+            (tmp_path / "nttgen.toml").write_text(text)
+        elif language == "python":
+            exec(text, names)
+        elif language == "sh":
+            for line in text.splitlines():
+                program, *words = shlex.split(line.partition(">")[0], comments=True)
+                assert program == "nttgen"
+                invoke(*words)
+
+
+def test_every_option_is_in_the_manual():
+    page = (ROOT / "docs/cli.md").read_text()
+    assert not [o.name for o in GENERATE + REPORTS if not re.search(rf"--{o.name}[ `]", page)]
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text()):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
