@@ -10,6 +10,8 @@ from nttgen.generator.manifest import Manifest
 from nttgen.verify.report import Report
 from nttgen.verify.toolchain import HOST
 
+_COSTS = ("cycles", "code_bytes", "table_bytes", "stack_bytes")
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -25,11 +27,14 @@ class Outcome:
 
     @property
     def figures(self) -> Mapping[str, Mapping[str, int]]:
-        """The costs of each kernel or operation: as emulated, or else as the manifest has them."""
-        if "verification" in self.reports:
-            return self.reports["verification"].figures
-        costs = ("cycles", "code_bytes", "table_bytes", "stack_bytes")
-        kernels = self.manifest.kernels if self.manifest and self.written is not None else {}
-        if self.manifest and self.manifest.target == HOST:  # it has no cycle model
-            return {name: {"operations": kernel.cycles} for name, kernel in kernels.items()}
-        return {name: {key: getattr(k, key) for key in costs} for name, k in kernels.items()}
+        """The costs of each kernel or operation: as emulated, and for new files as generated."""
+        figures: dict[str, dict[str, int]] = {}
+        if self.manifest and self.written is not None:
+            for name, kernel in self.manifest.kernels.items():
+                if self.manifest.target == HOST:  # it has no cycle model
+                    figures[name] = {"operations": kernel.cycles}
+                else:
+                    figures[name] = {key: getattr(kernel, key) for key in _COSTS}
+        for name, measured in self.reports.get("verification", Report()).figures.items():
+            figures[name] = figures.get(name, {}) | measured
+        return figures

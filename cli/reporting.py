@@ -25,6 +25,7 @@ _PASSED = {
 }
 _HEADINGS = {
     "cycles": "cycles (modelled)",
+    "cycles_latency_3": "at latency 3",
     "code_bytes": "code bytes",
     "table_bytes": "tables",
     "stack_bytes": "stack",
