@@ -7,11 +7,11 @@ from itertools import islice
 
 from nttgen.generator.backend.addressing import Lowered, lowerings
 from nttgen.generator.backend.code import LoopNest
-from nttgen.generator.backend.compiler import finished
-from nttgen.generator.backend.homes import Costs
+from nttgen.generator.backend.costs import Costs
 from nttgen.generator.backend.interface import Function, Layout
 from nttgen.generator.backend.link import link
 from nttgen.generator.backend.machine import Machine, NeedsLinkRegisterError
+from nttgen.generator.backend.nest import finished
 from nttgen.generator.backend.plan import Plan
 from nttgen.generator.backend.unroll import parks_in_use, unroll
 from nttgen.generator.backend.usage import Usage
