@@ -26,6 +26,7 @@ def numbers(registers: Iterable[Register]) -> tuple[int, ...]:
 class ArmMachine(Machine):
     move_name = "mov"
     prefers_low = True
+    reorders = True
 
     def single(
         self,

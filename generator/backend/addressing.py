@@ -182,7 +182,9 @@ class _Lowering:
         source, depth, nest = self.source, self.depth, self.source.nest
         incoming: dict[int, Value] = {}
         entry = self._entry(incoming)
-        openings, closings, tests = [], [], []
+        openings: list[Block] = []
+        closings: list[Block] = []
+        tests = []
         for level in range(depth):
             code = self._section(source.before if level == depth - 1 else [], None)
             self._move_to(code, None)
@@ -211,8 +213,8 @@ class _Lowering:
         )
         exact = depth > 0 and not any(open_ended) and not closings[0].code
         return Lowered(
-            (self.way, self.stride), source.counts, entry, openings, body, closings, incoming, self.cursors,
-            source.carried, result, scratch, open_ended, exact,
+            (self.way, self.stride), source.counts, entry, openings, body, closings, incoming,
+            self.cursors, source.carried, result, scratch, open_ended, exact,
         )  # fmt: skip
 
     def _travel(self) -> int:

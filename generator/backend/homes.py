@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from math import prod
 
 from nttgen.generator.backend.addressing import Block
+from nttgen.generator.backend.costs import Costs
 from nttgen.generator.backend.instruction import (
     ADDRESS,
     SLOTS,
@@ -21,81 +22,12 @@ from nttgen.generator.backend.instruction import (
     Value,
     assign,
 )
-from nttgen.generator.backend.interface import Layout
-from nttgen.generator.backend.machine import Code, Machine
+from nttgen.generator.backend.machine import Code
 from nttgen.generator.backend.table import TableLayout, signedness
-from nttgen.generator.backend.usage import Usage
 from nttgen.generator.errors import InfeasibleError
 
 Place = Register | int  # a park, or a slot's offset from the stack pointer
-NEVER = float("inf")
 FILL_FROM = 3  # parked constants, from which one block load beats building each
-
-
-class Costs:
-    """What each long-lived value of one lowering would cost away from a register."""
-
-    def __init__(self, usage: Usage, machine: Machine, layout: Layout) -> None:
-        self.usage, self.machine, self.layout = usage, machine, layout
-        self.counts = usage.lowered.counts
-        self.table_pointer = Value()
-        timing = machine.timing
-        # A load may overlap another, or may stall its user.
-        self.load = timing.cycles.get("load", 1) - 0.5 * timing.overlaps_loads
-        self.load += 0.1 * timing.load_use_stall
-        self.built = {
-            k: machine.number(k, k.number, "twiddles") for k in usage.constants if not k.level
-        }
-        # These change in every run of the body, so that nothing can be prepared for them.
-        self.fleeting = [known for known in usage.constants if known.level == len(self.counts)]
-        self.lasting = [*usage.variables, *(k for k in usage.constants if k not in self.fleeting)]
-
-    def runs(self, value: Value) -> int:
-        return prod(self.counts[: value.level]) if isinstance(value, Known) else 1
-
-    def tabled(self, value: Value) -> bool:
-        """Whether the value can be fetched from the table wherever it is used."""
-        if not isinstance(value, Known) or value.addressing or value.level != self.usage.deepest:
-            return False
-        return bool(value.level) or self.layout.twiddles != "immediates"
-
-    def away(self, value: Value, pointer_resident: bool) -> tuple[float, str]:
-        """The cycles that a value costs in its best place outside the registers, and that place."""
-        fetches = self.usage.fetches[value]
-        options = {"stack": fetches * self.load + self.preparation(value) + 1.5 * self.runs(value)}
-        if value in self.fleeting:
-            options.clear()
-        if isinstance(value, Known) and not value.level:
-            options["immediate"] = fetches * len(self.built[value])
-            if self.layout.twiddles == "immediates" or len(self.built[value]) == 1:
-                return options["immediate"], "immediate"
-        if self.tabled(value):
-            each = self.load + self.machine.timing.wait_states + 1.5 * (not pointer_resident)
-            options["table"] = fetches * each + 0.5
-            if self.layout.twiddles == "table":
-                return options["table"], "table"
-        return min((cost, place) for place, cost in options.items())
-
-    def preparation(self, value: Value) -> float:
-        """The cycles that bring a constant into a register, each time that it changes."""
-        return self.runs(value) * self.load if isinstance(value, Known) else 0
-
-    def ranking(self) -> list[Value]:
-        """The values that gain from a register, those that gain most first."""
-        gains = {v: self.away(v, True)[0] - self.preparation(v) for v in self.lasting}
-        if self.machine.parks:
-            gains = {v: min(gain, self.usage.fetches[v]) + gain / 64 for v, gain in gains.items()}
-        for cursor in self.usage.lowered.cursors:  # a base fetched just before its use may stall
-            gains[cursor.value] *= 1 + self.machine.timing.address_stall
-        ranked = sorted((v for v in gains if gains[v] > 0), key=lambda v: -gains[v])
-        room = len(self.machine.parks) + max(0, len(self.machine.pool) - self.usage.data_peak - 1)
-        read = [v for v in (*self.fleeting, *ranked[room:]) if self.tabled(v)]
-        tabled = any(known.level or len(self.built[known]) > 1 for known in self.usage.constants)
-        if tabled:
-            gains[self.table_pointer] = sum(self.usage.fetches[v] * self.load for v in read)
-            gains[self.table_pointer] += 2 * prod(self.counts[: self.usage.deepest])
-            ranked.append(self.table_pointer)
-        return sorted(ranked, key=lambda v: -gains[v])
 
 
 class Homes:
@@ -112,25 +44,14 @@ class Homes:
         self._choose(len(self.machine.parks) - data_parks)
 
     def _choose(self, parks: int) -> None:
-        costs, usage, mode = self.costs, self.usage, self.costs.layout.twiddles
+        costs, usage = self.costs, self.usage
         away = {
             value: costs.away(value, self.pointer in self.resident)
             for value in (*costs.lasting, *costs.fleeting)
             if value not in self.resident and value is not usage.lowered.result
         }
-        gains: dict[Value, float] = {}
-        for value in costs.lasting:
-            if value in away:
-                cost, place = away[value]
-                gains[value] = cost - usage.fetches[value] * (1 - 0.2 * self.machine.tests_parked)
-                gains[value] -= costs.preparation(value)
-                if isinstance(value, Known) and not value.addressing:
-                    if (mode, place) in (("table", "table"), ("immediates", "immediate")):
-                        gains[value] = 0
-                    elif mode == "parked":
-                        gains[value] = max(gains[value], 0.1)
-        may_have_table = usage.deepest or any(len(code) > 1 for code in costs.built.values())
-        if self.pointer not in self.resident and may_have_table:
+        gains = {value: costs.parking_gain(value, *away[value]) for value in away}
+        if self.pointer not in self.resident and costs.may_have_table:
             gains[self.pointer] = sum(usage.fetches[v] for v in costs.fleeting if v.level)
             gains[self.pointer] += 2 * prod(costs.counts[: usage.deepest])
         ranked = sorted((value for value in gains if gains[value] > 0), key=lambda v: -gains[v])
@@ -161,8 +82,8 @@ class Homes:
     def _lay_out_table(self, parked: dict[Value, None]) -> list[Known]:
         costs, layout = self.costs, self.costs.layout
         fixed = [k for k in self.usage.constants if not k.level and not k.addressing]
-        fills = self.machine.fill(self.pointer, self.machine.parks[:1]) is not None
-        fills &= sum(k in parked and len(costs.built[k]) > 1 for k in fixed) >= FILL_FROM
+        worth_filling = sum(k in parked and len(costs.built[k]) > 1 for k in fixed) >= FILL_FROM
+        fills = self.machine.fills_parks and worth_filling
         heading = layout.twiddles != "immediates" and not (
             layout.shared_table and self.usage.deepest
         )
@@ -185,8 +106,6 @@ class Homes:
             fetched = [self.table.offsets[k] for k in columns if k in self.in_table]
             # Where the table pointer stands inside the deepest loop that has a row.
             self.rest = min(fetched, default=self.table.starts[-1])
-            if self.usage.deepest == len(costs.counts) > 0:
-                self.rest = self.table.starts[-2]
         return columns
 
     def has(self, value: Value) -> bool:
@@ -260,7 +179,11 @@ class Homes:
             position = table.starts[level]
             while row:
                 filled = self._fillable(row) if table.offsets[row[0]] == position else []
-                block = self.machine.fill(self.pointer, filled) if len(filled) > 1 else None
+                block = (
+                    self.machine.fill(self.pointer, filled)
+                    if len(filled) > 1 and self.machine.fills_parks
+                    else None
+                )
                 if block:
                     code.append(block)
                     row, position = row[len(filled) :], position + 4 * len(filled)

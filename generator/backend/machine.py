@@ -45,6 +45,8 @@ class Machine(ABC):
     addressings: ClassVar[tuple[str, ...]] = ("windows", "walk")
     # A signed load of less than a word takes an index, or else one more instruction.
     indexes_signed_loads: ClassVar[bool] = False
+    # One instruction loads many parks; see `fill`.
+    fills_parks: ClassVar[bool] = False
     # An access can move its base.
     folds_steps: ClassVar[bool] = False
     # Adjacent loads of consecutive words become one instruction.
@@ -59,6 +61,8 @@ class Machine(ABC):
     move_name: ClassVar[str]
     # Registers with low numbers have shorter encodings.
     prefers_low: ClassVar[bool] = False
+    # Registers are so few that a search for a better order of work pays.
+    reorders: ClassVar[bool] = False
     # Real cores wait for their multiplier, though the ideal one does not.
     hides_latency: ClassVar[bool] = False
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from nttgen.generator.backend.addressing import Block
 from nttgen.generator.backend.colour import colour
-from nttgen.generator.backend.homes import Costs, Homes
+from nttgen.generator.backend.costs import Costs
+from nttgen.generator.backend.homes import Homes
 from nttgen.generator.backend.instruction import ADDRESS, Instruction, Known, Register, Value
 from nttgen.generator.backend.listing import Item
 from nttgen.generator.backend.machine import Code
@@ -51,7 +52,7 @@ class Plan:
         lowered, homes, usage = self.lowered, self.homes, self.costs.usage
         depth = len(lowered.counts)
         blocks: list[Block] = []
-        for level in range(max(depth, 1)):
+        for level in range(depth + 1):
             blocks += [homes.setup(level), *lowered.openings[level : level + 1]]
         self.body_index = len(blocks)
         blocks += [lowered.body, *reversed(lowered.closings)]
@@ -67,7 +68,7 @@ class Plan:
             if block.test and (step := homes.table_step(block.depth)):
                 blocks[index] = replace(block, code=block.code + step)
                 last[homes.pointer] = index
-        for level in range(max(depth, 1)):
+        for level in range(depth + 1):
             for instruction in blocks[2 * level].code:
                 if homes.pointer in instruction.reads:
                     last[homes.pointer] = max(last.get(homes.pointer, 0), 2 * level)
@@ -106,6 +107,8 @@ class Plan:
     def _estimate(self, fitted: Fitted) -> float:
         """About the cycles of a block. Most stalls can be filled later, so none is counted."""
         code = fitted.code
+        if not code:
+            return 0
         if self.machine.timing.overlaps_loads and fitted.block.runs * len(code) > WORTH_SCHEDULING:
             scheduler = Scheduler(fitted, self.machine, self.costs.usage.reads_flags)
             scheduler.gather_loads()
@@ -168,7 +171,7 @@ class Plan:
         def finished(index: int) -> Code:
             return machine.finish(coloured[index][0], keeps_flags)
 
-        items: list[Item] = [*finished(self.body_index)]
+        items: list[Item] = [*finished(self.body_index - 1), *finished(self.body_index)]
         for level in reversed(range(len(counts))):
             end = len(self.blocks) - 2 - level
             test = coloured[end][1]
@@ -176,8 +179,6 @@ class Plan:
             loop = machine.close_loop(counts[level], str(level + 1), items, *test)
             loop = replace(loop, counted=not self.lowered.open_ended[level])
             items = [*finished(2 * level), *finished(2 * level + 1), loop, *finished(end + 1)]
-        if not counts:
-            items = [*finished(0), *items]
         for place, item in enumerate(items):
             if isinstance(item, Instruction) and item.form is ADDRESS:
                 items[place : place + 1] = machine.address(item.writes[0])

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from math import inf
 
 from nttgen.generator.backend.addressing import Lowered
-from nttgen.generator.backend.homes import Costs
+from nttgen.generator.backend.costs import Costs
 from nttgen.generator.backend.instruction import Value
 from nttgen.generator.backend.interface import Layout
 from nttgen.generator.backend.machine import Machine
@@ -19,14 +19,19 @@ from nttgen.generator.backend.spill import CrowdedError
 from nttgen.generator.backend.usage import Usage
 
 EXCHANGES = 3  # residents and others, on each side of the cut, that a thorough search exchanges
-QUICK_WORK, THOROUGH_WORK = 2_500, 10_000  # instructions fitted
+QUICK_WORK, THOROUGH_WORK = 2_500, 4_000  # instructions fitted
+PARKED_FROM = (4, 2.5)  # fetches in one run of the body
 OUTER_WORK = 40  # what the blocks around the body count for
 CLOSE = 1.04  # a way of addressing whose first plan is within this factor of the best is pursued
 
 
 class Search:
     def __init__(self, lowerings: Iterable[Lowered], machine: Machine, layout: Layout) -> None:
-        self.ways = [Residents(Costs(Usage(lowered), machine, layout)) for lowered in lowerings]
+        self.machine = machine
+        self.ways = [
+            Residents(Costs(Usage(lowered, len(machine.pool)), machine, layout))
+            for lowered in lowerings
+        ]
 
     def plans(self) -> list[Plan]:
         """Those that fit, the most promising first."""
@@ -38,6 +43,14 @@ class Search:
         for way in self.ways:
             way.estimate(way.ranking[:count])
 
+    def _park_recurring(self, thorough: bool) -> None:
+        """Try parking the constants that one run of the body fetches many times."""
+        best = min(self.ways, key=Residents.best)
+        for fetches in PARKED_FROM if thorough else PARKED_FROM[:1]:
+            if costs := best.costs.parking_more(fetches):
+                self.ways.append(Residents(costs))
+                self.ways[-1].climb(THOROUGH_WORK if thorough else 0)
+
     def run(self, thorough: bool) -> None:
         work = THOROUGH_WORK if thorough else QUICK_WORK
         starts = {way: way.estimate(way.ranking[: way.likely_count()]) for way in self.ways}
@@ -45,6 +58,7 @@ class Search:
         for way in sorted(self.ways, key=starts.__getitem__):
             if starts[way] <= limit or not self.plans():
                 way.climb(work)
+        self._park_recurring(thorough)
         if thorough and self.plans():
             min(self.ways, key=Residents.best).explore(work)
 

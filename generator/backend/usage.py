@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 
 from nttgen.generator.backend.addressing import Block, Lowered
 from nttgen.generator.backend.instruction import ASSIGN, Known, Register, Value
 from nttgen.isa_models.model import Form
-
-NEARBY = 3  # uses at most this many instructions apart are likely to share one fetch
 
 
 def flags_read(form: Form) -> tuple[str, ...]:
@@ -19,7 +17,9 @@ def flags_read(form: Form) -> tuple[str, ...]:
 
 
 class Usage:
-    def __init__(self, lowered: Lowered) -> None:
+    def __init__(self, lowered: Lowered, registers: int = 0) -> None:
+        # Instructions between two uses, from which the second surely needs a fetch of its own.
+        self.apart = max(4, registers - 4)
         self.lowered = lowered
         # Values that outlive a block, other than constants.
         self.variables: dict[Value, None] = {
@@ -29,7 +29,9 @@ class Usage:
             if instruction.form is ASSIGN
         }
         self.constants: dict[Known, None] = {}  # in the order of first use, the body's first
-        self.fetches: Counter[Value] = Counter()  # over the whole nest, were it never kept
+        self.fetches: defaultdict[Value, float] = defaultdict(
+            float
+        )  # over the whole nest, were it never kept
         self.reads: dict[int, set[Value]] = {}  # of long-lived values, by the block's id
         self.writes: dict[int, set[Value]] = {}
         self.reads_flags = False
@@ -41,15 +43,14 @@ class Usage:
     def _count(self, block: Block) -> None:
         latest: dict[Value, int] = {}
         writes = self.writes[id(block)] = set()
-        variables, fetches, runs = self.variables, self.fetches, block.runs
+        variables, fetches, runs, apart = self.variables, self.fetches, block.runs, self.apart
         for place, instruction in enumerate(block.code):
             for value in instruction.reads:
                 if type(value) is Known:
                     self.constants[value] = None
                 elif value not in variables:
                     continue
-                if place - latest.get(value, -NEARBY - 1) > NEARBY:
-                    fetches[value] += runs
+                fetches[value] += runs * min(1, (place - latest.get(value, -apart)) / apart)
                 latest[value] = place
             if instruction.writes and instruction.writes[0] in variables:
                 fetches[instruction.writes[0]] += runs
@@ -61,7 +62,7 @@ class Usage:
                 self.constants[tested] = None
             if tested is not None and (tested in variables or isinstance(tested, Known)):
                 # Half, since some cores test a parked value and others can overlap its load.
-                fetches[tested] += runs - runs // 2
+                fetches[tested] += runs / 2
                 latest[tested] = 0
         self.reads[id(block)] = set(latest)
 

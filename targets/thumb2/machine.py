@@ -35,6 +35,7 @@ def _in_fpu(value: Value) -> bool:
 
 class Thumb2Machine(ArmMachine):
     addressings = ("windows", "walk", "index")
+    fills_parks = True
     folds_steps = True
     largest_step = 4088
 
@@ -44,7 +45,7 @@ class Thumb2Machine(ArmMachine):
 
     def number(self, to: Value, number: int, category: str) -> Code:
         word = number & WORD
-        if word in MODIFIED_IMMEDIATES:
+        if word in MODIFIED_IMMEDIATES and word not in range(256, 1 << 16):
             return [self.op("mov_imm", to, word, category=category)]
         if word ^ WORD in MODIFIED_IMMEDIATES:
             return [self.op("mvn_imm", to, word ^ WORD, category=category)]
@@ -93,8 +94,6 @@ class Thumb2Machine(ArmMachine):
         return code
 
     def fill(self, cursor: Value, parks: Sequence[Register]) -> Instruction | None:
-        if not parks:
-            return None
         listed = tuple(park.number - FIRST_FPU for park in parks)
         memory = Memory(TABLE, 0, 4 * len(parks))
         return Instruction(

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from nttgen.generator.backend.instruction import Instruction
 from nttgen.generator.backend.interface import Function
 from nttgen.generator.backend.link import LinkedFunction
 from nttgen.generator.backend.listing import TABLE_SYMBOL, Item, Label, Literal, lines
@@ -17,6 +18,7 @@ from nttgen.templates.environment import render
 from nttgen.templates.guard import core_guard
 
 _FPU_LIST = re.compile(r"\{(s\d+), (?:s\d+, )+(s\d+)\}")
+_IN_PLACE = re.compile(r"^(r\d), \1, #")
 DIRECTIVES = {1: ".byte", 2: ".short", 4: ".long", 8: ".quad"}
 ENTRIES_A_LINE = {1: 8, 2: 12, 4: 7, 8: 4}
 
@@ -90,15 +92,23 @@ def _texts(items: Sequence[Item], isa: Isa) -> Iterator[str]:
         if isinstance(line, Label):
             yield f"{line.name}:" + (f"{'':39}/* {line.note} */" if line.note else "")
         elif isinstance(line, Literal):
-            yield from ("    .balign 4, 0", f"{line.label}:  .long   {line.expression}")
+            yield from ("    .balignw 4, 0x46c0", f"{line.label}:  .long   {line.expression}")
         else:
-            mnemonic, _, operands = isa.render(line.form, line.values(), line.wide).partition(" ")
-            if line.form.access and "#-" in operands:  # never short, and LLVM 14 refuses the suffix
-                mnemonic = mnemonic.removesuffix(".w")
-            operands = _FPU_LIST.sub(r"{\1-\2}", operands)
+            mnemonic, operands = _spelling(line, isa)
             text = f"    {' ' * delayed + mnemonic:7} {operands}".rstrip()
             yield f"{text:40} /* {_inert(line.note)} */" if line.note else text
             delayed = isa.delay_slots and line.form.control is not None
+
+
+def _spelling(instruction: Instruction, isa: Isa) -> tuple[str, str]:
+    """The mnemonic and operands, written so that every assembler picks the same encoding."""
+    text = isa.render(instruction.form, instruction.values(), instruction.wide)
+    mnemonic, _, operands = text.partition(" ")
+    if instruction.form.access and "#-" in operands:  # never short, and LLVM 14 refuses the suffix
+        mnemonic = mnemonic.removesuffix(".w")
+    if mnemonic in ("adds", "subs"):  # a small step in place has two short encodings
+        operands = _IN_PLACE.sub(r"\1, #", operands)
+    return mnemonic, _FPU_LIST.sub(r"{\1-\2}", operands)
 
 
 def _table(symbol: str, table: Table) -> dict[str, object]:

@@ -1,0 +1,182 @@
+"""Compiles one loop nest: unroll, address, choose homes, fit, schedule, allocate and price."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from math import inf
+
+from nttgen.generator.backend.addressing import Way, lowerings
+from nttgen.generator.backend.code import CATEGORIES, LoopNest
+from nttgen.generator.backend.interface import CompiledNest, Cost, Layout
+from nttgen.generator.backend.link import Pass, general_count
+from nttgen.generator.backend.listing import Pricer, code_size, written_registers
+from nttgen.generator.backend.machine import Machine, NeedsLinkRegisterError
+from nttgen.generator.backend.plan import Plan
+from nttgen.generator.backend.reorder import Order, better_order
+from nttgen.generator.backend.search import OUTER_WORK, Search
+from nttgen.generator.backend.spill import CrowdedError
+from nttgen.generator.backend.unroll import Unrolled, parks_in_use, unroll
+from nttgen.generator.errors import InfeasibleError
+
+FINALISTS = 2  # plans that a thorough compilation allocates and prices exactly
+COMMON_LATENCY = 3  # of real cores' multipliers, which the code hides wherever that is free
+MOST_OPERANDS = 4  # that one instruction reads
+ORDER_WORK = 9_000  # statements that the search for a better order may fit
+
+
+@dataclass(frozen=True)
+class Compiled(CompiledNest):
+    nest: LoopNest
+    layout: Layout
+    code: Pass
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What a search settled on, in terms that suit the same nest unrolled or reordered."""
+
+    loops: int
+    way: Way
+    residents: int
+
+    @staticmethod
+    def of(plan: Plan) -> Choice:
+        return Choice(len(plan.lowered.counts), plan.lowered.way, len(plan.homes.resident))
+
+
+class NestCompiler:
+    """Compiles a nest under one layout, with any number of copies of its body."""
+
+    def __init__(self, machine: Machine, nest: LoopNest, layout: Layout) -> None:
+        if layout.twiddles == "parked" and not machine.parks:
+            raise InfeasibleError(f"{machine.core.name} has no registers to park twiddles in")
+        lent = parks_in_use(nest, machine.word)
+        self.machine = machine.lending(lent) if lent else machine
+        self.nest, self.layout = nest, layout
+
+    def quick(self, copies: int) -> Compiled:
+        return self._compile(self.nest, copies, 0, thorough=False)[0]
+
+    def thorough(self, copies: int, scratch_base: int) -> list[Compiled]:
+        """Several good results. `scratch_base` is the offset of the function's scratch memory."""
+        found: list[Compiled] = []
+        if self._reordered is not self.nest:
+            with suppress(InfeasibleError):
+                found = self._compile(self._reordered, copies, scratch_base, thorough=True)
+        return found or self._compile(self.nest, copies, scratch_base, thorough=True)
+
+    def _compile(self, nest: LoopNest, copies: int, base: int, thorough: bool) -> list[Compiled]:
+        machine = self.machine
+        while True:
+            unrolled = unroll(nest, copies, machine)
+            follows = not thorough and copies > 2 and copies % 2 == 0 and machine is self.machine
+            search = self._following(unrolled, self._doubled) if follows else None
+            if search is None or not search.plans():
+                search = Search(lowerings(unrolled, machine, base), machine, self.layout)
+                search.run(thorough)
+            layout = replace(self.layout, unroll=copies)
+            try:
+                found = list(_allocations(search, self.nest, layout, thorough))
+            except NeedsLinkRegisterError:
+                machine = copy(machine)
+                machine.parks = [park for park in machine.parks if park is not machine.link]
+                continue
+            if not found:
+                raise _refusal(search)
+            return found
+
+    def _following(self, unrolled: Unrolled, choice: Choice | None) -> Search | None:
+        if choice is None or choice.loops != len(unrolled.counts):
+            return None
+        search = Search(lowerings(unrolled, self.machine, 0, choice.way), self.machine, self.layout)
+        search.follow(choice.residents)
+        return search
+
+    def _choice(self, copies: int) -> Choice | None:
+        unrolled = unroll(self.nest, copies, self.machine)
+        search = Search(lowerings(unrolled, self.machine, 0), self.machine, self.layout)
+        search.run(thorough=False)
+        return next(map(Choice.of, search.plans()), None)
+
+    @cached_property
+    def _doubled(self) -> Choice | None:
+        """What is best for two copies of a body serves for more."""
+        return self._choice(2)
+
+    @cached_property
+    def _reordered(self) -> LoopNest:
+        """The nest in a better order, where its registers are few enough for that to matter."""
+        choice = self._choice(1) if self.machine.reorders else None
+        if choice is None:
+            return self.nest
+
+        def arranged(order: Order) -> LoopNest:
+            body = copy(self.nest.body)
+            body.statements = [self.nest.body.statements[place] for place in order]
+            return replace(self.nest, body=body)
+
+        def estimate(order: Order) -> float:
+            search = self._following(unroll(arranged(order), 1, self.machine), choice)
+            return min((plan.estimate for plan in search.plans()), default=inf) if search else inf
+
+        trials = ORDER_WORK // (len(self.nest.body.statements) + OUTER_WORK)
+        order = better_order(self.nest, self.machine.forms, estimate, trials)
+        return self.nest if list(order) == sorted(order) else arranged(order)
+
+
+def _allocations(
+    search: Search, nest: LoopNest, layout: Layout, thorough: bool
+) -> Iterator[Compiled]:
+    def allocated(latency: int) -> Iterator[Compiled]:
+        for plan in search.plans():
+            with suppress(CrowdedError):
+                yield finished(plan, nest, layout, latency)
+
+    if thorough and search.machine.hides_latency:
+        yield from islice(allocated(COMMON_LATENCY), 1)
+    yield from islice(allocated(0), FINALISTS if thorough else 1)
+
+
+def finished(plan: Plan, nest: LoopNest, layout: Layout, latency: int = 0) -> Compiled:
+    """Allocate a plan and price it."""
+    machine, lowered, table = plan.machine, plan.lowered, plan.homes.table
+    items = plan.allocate(latency)
+    written = written_registers(items)
+    moved: dict[int, int | None] = {
+        number: None for number, argument in enumerate(machine.arguments) if argument in written
+    }
+    for cursor in lowered.cursors if lowered.exact_ends else ():
+        number = cursor.pointer.argument
+        if number >= 0 and plan.registers.get(cursor.value) is machine.arguments[number]:
+            moved[number] = cursor.position
+    code = Pass(
+        nest.comment, items, table, layout.shared_table, sorted(lowered.incoming), moved, written,
+        plan.slot_bytes, lowered.scratch_bytes, lowered.result is not None,
+    )  # fmt: skip
+    price = Pricer(machine.timing, machine.stack_pointer).price(items)
+    cost = Cost(
+        {category: price.cycles[category] for category in CATEGORIES},
+        price.instructions,
+        code_size(items),
+        table.size if table else 0,
+        plan.slot_bytes + lowered.scratch_bytes,
+        general_count(written - {machine.stack_pointer}),
+    )
+    return Compiled(cost, nest, layout, code)
+
+
+def _refusal(search: Search) -> InfeasibleError:
+    machine, costs = search.machine, search.ways[0].costs
+    if costs.layout.twiddles == "registers" and any(any(w.tried.values()) for w in search.ways):
+        return InfeasibleError("the loop's twiddles do not all fit in registers")
+    available = len(machine.pool) + len(machine.parks)
+    needed = costs.usage.peak(set())
+    if len(machine.pool) < MOST_OPERANDS:  # parks are of no help then
+        available, needed = len(machine.pool), min(needed, MOST_OPERANDS)
+    needed = max(needed, available + 1)
+    return InfeasibleError(f"the loop needs at least {needed} registers and may use {available}")
