@@ -42,7 +42,8 @@ def inverse_transform(ring: Ring, a: Polynomials) -> Polynomials:
     middle = -(ring.kind == "trinomial")  # M's coefficient of Y^half
 
     def w_to(power: Indices | int) -> NDArray[np.int64]:
-        return powers[np.outer(power, exponents) % len(powers)]
+        found: NDArray[np.int64] = powers[np.outer(power, exponents) % len(powers)]
+        return found
 
     slopes = blocks * w_to(blocks - 1) + middle * half * w_to(half - 1)  # M'(w)
     weights = np.array([pow(slope, -1, q) for slope in slopes[0].tolist()])
@@ -50,7 +51,8 @@ def inverse_transform(ring: Ring, a: Polynomials) -> Polynomials:
     def quotients(t: Indices) -> NDArray[np.int64]:
         """The coefficient of Y^t in M / (Y - w), over M'(w)."""
         lower = middle * (t < half)[:, None] * w_to(half - 1 - t) if middle else 0
-        return (w_to(blocks - 1 - t) + lower) * weights % q
+        rows: NDArray[np.int64] = (w_to(blocks - 1 - t) + lower) * weights % q
+        return rows
 
     return _apply(ring, a, quotients)
 

@@ -38,7 +38,7 @@ BROKEN = [
     (M4, {"before": "mov r9, r9", "reserve": ("r9",)}, "reserved registers", "k.S:9 `mov sb, sb`"),
     (M4, {"before": "ldr r3, [r1], #0", "reserve": ("r1",)}, "reserved registers", "writes r1"),
     (RV, {"before": "mv tp, tp"}, "reserved registers", "writes tp"),
-    (MIPS, {"before": "move $26, $4"}, "reserved registers", "writes k0"),
+    (MIPS, {"before": "move $26, $26"}, "reserved registers", "writes k0"),
     (MIPS, {"reserve": ("a5",)}, "reserved registers", "writes a5"),
     (M0, {"registers": 2}, "register budget", "(r3, r4, r5)"),
     (M0, {"before": "push {r0}; pop {r0}"}, "stack", "uses 12 bytes"),

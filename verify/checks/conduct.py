@@ -22,7 +22,7 @@ def conduct(runs: Sequence[Run], platform: PlatformEntry, stack_bytes: int) -> I
     yield "saved registers", f"changes {', '.join(clobbered)}" if clobbered else None
 
     writers = general_registers_written(distinct)
-    reserved = {*map(architecture.number, platform.reserve), *architecture.off_limits}
+    reserved = {*map(architecture.number, platform.reserve), *architecture.abi.fixed}
     breaches = (
         f"{program.describe(writers[number])}: writes {architecture.name(number)}"
         for number in sorted(reserved & writers.keys())

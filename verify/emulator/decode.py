@@ -131,7 +131,7 @@ def _thumb_registers(text: str) -> list[int]:
     return numbers
 
 
-_THUMB_NUMBERS = {name: THUMB.number(name) for name in (*THUMB.names, *THUMB.aliases)}
+_THUMB_NUMBERS = {name: THUMB.number(name) for name in (*THUMB.isa.registers, *THUMB.isa.aliases)}
 
 
 def _thumb(mnemonic: str, operands: str, size: int) -> Instruction:
@@ -168,7 +168,7 @@ def _thumb(mnemonic: str, operands: str, size: int) -> Instruction:
         words=len(data) * (kind == "multiple"),
         taken=jumps and (kind != "branch" or name == "b"),
     )
-    linked = [THUMB.link] * (name in ("bl", "blx"))
+    linked = [THUMB.abi.link] * (name in ("bl", "blx"))
     written = frozenset(results + written_back + linked) - {_PC}
     return Instruction(_text(mnemonic, operands, kind), step, written, jumps)
 
@@ -214,9 +214,7 @@ _MIPS_KINDS = _kinds(
 _MIPS_NO_RESULT = re.compile("d?(?:mult|div)u?|m(?:add|sub)u?|mt..|t.*|pref")
 _MIPS_MERGES = re.compile("d?ins[mu]?|mov[nz]|l[wd][lr]")
 # Capstone names registers 8 to 15 as the 32-bit ABI does.
-_MIPS_NUMBERS = {name: MIPS.number(name) for name in (*MIPS.names, "fp")} | {
-    f"t{number}": 8 + number for number in range(8)
-}
+_MIPS_NUMBERS = {**MIPS.isa.aliases, **{f"t{number}": 8 + number for number in range(8)}}
 
 
 def _mips(name: str, operands: str, word: int) -> Instruction:
@@ -229,7 +227,7 @@ def _mips(name: str, operands: str, word: int) -> Instruction:
     results = registers[: not (jumps or kind == "store" or _MIPS_NO_RESULT.fullmatch(name))]
     reads = registers if _MIPS_MERGES.fullmatch(name) else registers[len(results) :]
     if kind == "call" or name.startswith("jalr"):
-        results = [MIPS.link if kind == "call" else word >> 11 & 31]
+        results = [MIPS.abi.link if kind == "call" else word >> 11 & 31]
     always = kind == "branch_register" or name in ("b", "j", "jal", "bal")
     step = Step(kind, 4, _real(reads), _real(results), taken=always)
     numbered = re.sub(r"\$(t\d)", lambda match: f"${_MIPS_NUMBERS[match[1]]}", operands)

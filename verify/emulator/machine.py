@@ -94,8 +94,9 @@ class Machine:
         if error or not watcher.last or self._engine.reg_read(architecture.pc) != RETURN:
             raise self._stopped(error, watcher, entry)
         watcher.edges[watcher.last, None] += 1
-        floats = range(FLOAT + 16, FLOAT + 32)
-        kept = (*architecture.saved, architecture.sp, *(r for r in floats if r in before))
+        abi = architecture.abi
+        floats = (FLOAT + number for number in abi.saved_fpu if FLOAT + number in before)
+        kept = (*abi.saved, *abi.fixed, architecture.sp, *floats)
         return Run(
             value=self._get(architecture.result),
             stack_bytes=top - watcher.lowest,
@@ -119,7 +120,7 @@ class Machine:
         """Set up a call. Gives sp and the value of each register."""
         architecture, word = self.architecture, self.architecture.word
         words = [argument % (1 << 8 * word) for argument in arguments]
-        in_registers = len(architecture.arguments)
+        in_registers = len(architecture.abi.arguments)
         stacked = b"".join(value.to_bytes(word, self.byteorder) for value in words[in_registers:])
         top = (STACK_END - len(stacked)) // 16 * 16
         self.write(STACK, random.randbytes(_JUNK_BYTES) * ((STACK_END - STACK) // _JUNK_BYTES))
@@ -128,8 +129,8 @@ class Machine:
         registers = [*range(13)] if architecture is THUMB else [*range(1, 32)]
         registers += range(FLOAT, FLOAT + 32 * ("fpu" in self._processor.features))
         values = {register: random.getrandbits(8 * word) for register in registers}
-        values |= zip(architecture.arguments, words, strict=False)
-        values |= {architecture.sp: top, architecture.link: RETURN | (architecture is THUMB)}
+        values |= zip(architecture.abi.arguments, words, strict=False)
+        values |= {architecture.sp: top, architecture.abi.link: RETURN | (architecture is THUMB)}
         if architecture is MIPS:
             values[MIPS.number("t9")] = entry  # as position-independent callers leave it
         for name in self.image.symbols.keys() & {"_gp", "__global_pointer$"}:

@@ -58,7 +58,7 @@ class Watcher:
         for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
             self.edges[blocks[pair // len(blocks)], blocks[pair % len(blocks)]] += count
 
-        alignment = self._architecture.stack_alignment
+        alignment = self._architecture.abi.stack_alignment
         public = {symbol.address for symbol in self._program.image.functions if symbol.is_global}
         for entry in public.intersection(np.unique(address[sp % alignment != 0]).tolist()):
             name = self._program.image.function_at(entry)
