@@ -22,7 +22,7 @@ from nttgen.generator.target import Target
 # Drafts are priced from the shortest up: at most this many, and none whose length alone comes
 # within a margin of the best price so far.
 MOST_PRICED = 4
-MARGIN = 1.08
+MARGIN = 1.02
 # The most statements in an unrolled loop.
 LONGEST_PRODUCT, LONGEST_OTHER = 450, 150
 
@@ -130,7 +130,7 @@ def _price(task: Task, target: Target, thorough: bool) -> list[Priced]:
     tuner = Tuner(task.request, target.backend)
     rolled = _price_rolled(task, _shortlist(task, target.pointwise), tuner, thorough)
     rolled.sort(key=lambda priced: (priced.rank.excess, priced.cycles_unrolled))
-    most = LONGEST_PRODUCT if task.operation == "basemul" else LONGEST_OTHER
+    most = LONGEST_PRODUCT if task.is_product else LONGEST_OTHER
     found = {(priced.draft.name, 1): priced for priced in rolled}
     for priced in rolled if thorough else rolled[:1]:
         for statements in (most // 8, most // 3, most) if thorough else (most,):

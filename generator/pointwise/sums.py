@@ -295,6 +295,8 @@ def sums_for(task: Task) -> Iterator[Callable[[Scaler], Sums]]:
         yield ReducedSums
     if q > 1 << 15 and not words.has_high_product:
         # With q = 1 modulo 2^limb a Montgomery step is shortest; narrow limbs can sum more terms.
-        limbs = {min(two_adicity(q), 15), 13 if task.request.ring.degree > 2 else 15}
+        degree = task.request.ring.degree
+        widest = (31 - degree.bit_length()) // 2  # whose products a column can sum
+        limbs = {min(two_adicity(q), widest), widest}
         for limb in sorted(limb for limb in limbs if limb > 8 and q >> limb < 1 << 14) or [15]:
             yield partial(LimbSums, limb=limb)
