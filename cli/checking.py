@@ -63,7 +63,8 @@ def with_budget(outcome: Outcome, settings: Settings) -> Outcome:
     if not limits or not outcome.passed:
         return outcome
     cycles = {name: f["cycles"] for name, f in outcome.figures.items() if f.get("cycles")}
-    if not cycles:
+    unmeasured = outcome.manifest and outcome.manifest.scheme and not outcome.reports
+    if unmeasured or not cycles:
         raise RequestError(
             "--max-cycles has no cycles to compare: portable C has no cycle model, and a scheme's "
             "cycles come from its checks; drop --max-cycles"

@@ -41,7 +41,8 @@ def test_generate_checks_proves_and_can_be_reproduced(tmp_path, monkeypatch):
     manifest = json.loads((folder / "manifest.json").read_text())
     assert list(manifest["kernels"]) == list(PARAMETERS)
     row = next(line for line in text.splitlines() if line.startswith("ntt "))
-    assert row.split()[1] == f"{manifest['kernels']['ntt']['cycles']:,}"
+    costs = ("cycles", "code_bytes", "table_bytes", "stack_bytes")
+    assert row.split()[1:5] == [f"{manifest['kernels']['ntt'][key]:,}" for key in costs]
     assert "[-2, 2]" in row
     assert "modelled" in text
     assert "\x1b" not in text

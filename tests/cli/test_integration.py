@@ -115,7 +115,7 @@ def test_cmake_generates_at_build_time_and_only_when_needed(tmp_path):
     (tmp_path / "main.c").write_text(
         MAINS["tiny"].replace("ntt(", "reduce(").replace("NTT", "REDUCE")
     )
-    request = (*TINY, "--target", "m4", "--kernels", "reduce")
+    request = (*TINY, "--target", "m4", "--kernels", "reduce", "--max-cycles", "999")
     assert "Proved" in build(*request)
     assert "Proved" not in build(*request)
     assert "Proved" in build(*request, "--q", "12289")
@@ -194,6 +194,31 @@ def test_the_rust_crate(generated, what):
     printed = run(cargo, "test", "--test", "use", cwd=crate)
     assert "1 passed" in printed
     assert "warning" not in printed
+
+
+@pytest.mark.sweep
+def test_the_rust_crate_runs_on_a_cortex_m4(generated, tmp_path):
+    """Builds `core` too, so it needs Rust's sources and no cross target."""
+    sysroot = Path(run(program("rustc"), "--print", "sysroot").strip())
+    if not (sysroot / "lib/rustlib/src").exists():
+        pytest.skip("the Rust component rust-src is not installed")
+    generated("cortex-m4f")
+    (tmp_path / "Cargo.toml").write_text(
+        '[package]\nname = "firmware"\nedition = "2021"\n'
+        '[[bin]]\nname = "firmware"\npath = "main.rs"\n'
+        '[dependencies]\nnttgen_tiny = { path = "generated/rust" }\n'
+    )
+    (tmp_path / "main.rs").write_text(
+        "#![no_std]\n#![no_main]\nuse nttgen_tiny::*;\n"
+        "#[panic_handler]\nfn panic(_: &core::panic::PanicInfo) -> ! { loop {} }\n"
+        f'#[no_mangle]\nextern "C" fn _start() -> i32 {{{RUST_TESTS["tiny"]}\nr.0[0].into() }}'
+    )
+    target = "thumbv7em-none-eabihf"
+    program("arm-none-eabi-gcc")
+    words = ("cargo", "build", "--release", "-Zbuild-std=core", "--target", target)
+    run(*words, cwd=tmp_path, env=os.environ | {"RUSTC_BOOTSTRAP": "1"})
+    machine = Machine(tmp_path / f"target/{target}/release/firmware", "cortex-m4f")
+    assert machine.call("_start").value == 7681 - 6
 
 
 def test_the_pqm4_folder(generated, tmp_path):

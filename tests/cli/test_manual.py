@@ -14,7 +14,9 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", ["cli", "integration", "python-api"])
+@pytest.mark.parametrize(
+    "page", [pytest.param("cli", marks=pytest.mark.sweep), "integration", "python-api"]
+)
 def test_the_pages_examples_work(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     found, names = blocks(f"docs/{page}.md"), {}
