@@ -165,3 +165,20 @@ def test_decided_ranges_are_exact(expression, span, bounds):
 
 def test_a_step_that_breaks_the_congruence_is_not_decided():
     assert decide(written(masked_addition("x0", Q + 1), Range.within(Q - 1)), Q) is None
+
+
+def selection_by_xor(x, y):
+    def xor(a, b):
+        return ("sub", ("add", a, b), ("mul", ("bit_and", a, b), 2))
+
+    return xor(("bit_and", xor(x, y), ("floor", ("signed", y, 32), 31)), y)
+
+
+def test_bitwise_logic_on_data_goes_to_bit_vectors():
+    sequence = written(selection_by_xor("x0", ("sub", "x0", Q)), Range(0, 2 * Q - 1))
+    claim = decide(sequence, Q)
+    assert claim == (Range(0, Q - 1), (((0,), 1),))
+    assert decide(sequence, Q, Range(0, Q - 2)) is None
+    assert prove_lemmas([Lemma(sequence, claim, 0)], Q).proved == 1
+    [(_, why)] = prove_lemmas([with_wrong_residue(Lemma(sequence, claim, 0))], Q).failures
+    assert "on the values" in why

@@ -11,7 +11,15 @@ from dataclasses import dataclass, replace
 
 from nttgen.generator.contract import Range
 from nttgen.isa_models.algebra import Algebra, Value
-from nttgen.verify.lemmas.polynomial import Column, Polynomial, greatest, least, settled, varies
+from nttgen.verify.lemmas.polynomial import (
+    Column,
+    Polynomial,
+    greatest,
+    least,
+    overlap,
+    settled,
+    varies,
+)
 from nttgen.verify.lemmas.script import Script, number, times
 
 _ZERO = Polynomial({})
@@ -158,12 +166,12 @@ class Encoding(Algebra):
     def _field(self, x: Value, word: Range) -> Value:
         if (value := _constant(x)) is not None:
             return self.number(value)
-        return replace(x, range=_overlap(x.range, word))
+        return replace(x, range=overlap(x.range, word))
 
     def _range(self, x: Term) -> Range:
         """Bounds over all instances, which z3 is asked to prove."""
         lo, hi = self.script.limits(x.polynomial)
-        span = _overlap(x.range, Range(least(lo), greatest(hi)))
+        span = overlap(x.range, Range(least(lo), greatest(hi)))
         self.script.state_limits(x.polynomial)
         self.script.require(number(span.lo), x.text, number(span.hi))
         return span
@@ -178,7 +186,7 @@ class Encoding(Algebra):
         if isinstance(guess.value, int):
             return _lift(script, guess.value)
         lo, hi = script.limits(x.polynomial)
-        span = _overlap(known, Range(least(lo) >> bits, greatest(hi) >> bits))
+        span = overlap(known, Range(least(lo) >> bits, greatest(hi) >> bits))
         script.state_limits(x.polynomial)
         script.require(number(span.lo), name, number(span.hi))
         return Term(script, guess, name, span)
@@ -228,7 +236,3 @@ class Encoding(Algebra):
         if (key := (low.key, bits - twos)) not in self._quotients:
             self._quotients[key] = self.script.quotient(low, bits - twos)
         return high + self._quotients[key]
-
-
-def _overlap(x: Range | None, y: Range) -> Range:
-    return Range(max(x.lo, y.lo), min(x.hi, y.hi)) if x else y

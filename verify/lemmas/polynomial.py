@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from nttgen.generator.contract import Range
+
 Column = Any  # an int where all instances agree, otherwise an array of Python's integers
 Monomial = tuple[int, ...]  # variables by number, in order; () is the constant term
 
@@ -38,6 +40,10 @@ def greatest(values: Column) -> int:
 
 def fingerprint(values: Column) -> int | tuple[int, ...]:
     return tuple(values) if varies(values) else int(values)
+
+
+def overlap(x: Range | None, y: Range) -> Range:
+    return Range(max(x.lo, y.lo), min(x.hi, y.hi)) if x else y
 
 
 def product_range(x: tuple[Column, Column], y: tuple[Column, Column]) -> tuple[Column, Column]:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
 from random import Random
+from typing import Any
 
 from nttgen.generator.contract import Range
 from nttgen.isa_models.algebra import INTEGERS
+from nttgen.verify.lemmas.bitvectors import BitVectors
 from nttgen.verify.lemmas.encoding import UnsupportedError
 from nttgen.verify.lemmas.family import Replay, families, parts
-from nttgen.verify.lemmas.script import number
+from nttgen.verify.lemmas.script import between, number
 from nttgen.verify.lemmas.solver import UndecidedError, find_model
 from nttgen.verify.prover.sequence import Claim, Lemma, Polynomial, Sequence, evaluate
 
@@ -28,7 +31,7 @@ class LemmaReport:
     @property
     def smtlib(self) -> str:
         """A script for any solver, to which every answer must be `unsat`."""
-        return "(set-logic QF_LIA)\n" + "".join(self.queries)
+        return "(set-logic ALL)\n" + "".join(self.queries)
 
 
 def prove_lemmas(lemmas: Iterable[Lemma], q: int) -> LemmaReport:
@@ -50,29 +53,36 @@ def prove_lemmas(lemmas: Iterable[Lemma], q: int) -> LemmaReport:
 
 def _attempt(family: list[Lemma], q: int, report: LemmaReport, related: bool) -> str | None:
     """Why one query does not prove the whole family, if it does not."""
+    first, last_try = family[0], related and len(family) == 1
     try:
         replay = Replay([lemma.sequence for lemma in family], q, related)
         replay.require_congruence([lemma.claim.residue for lemma in family])
         replay.require_range([lemma.claim.bounds for lemma in family])
         text = replay.script.text()
-        last_try = related and len(family) == 1
+    except UnsupportedError as error:
+        if not last_try:
+            return str(error)
+        text = BitVectors(first.sequence, first.claim.residue, q).refutation(first.claim.bounds)
+    try:
         model = find_model(text) if last_try else find_model(text, work_limit=_FAMILY_WORK)
-    except (UnsupportedError, UndecidedError) as error:
+    except UndecidedError as error:
         return f"not proved: {error}"
     if model is not None:
-        values = {str(name): model[name] for name in model.decls()}
-        inputs = [values.get(f"x{i}") for i in range(len(family[0].sequence.inputs))]
-        return _refutation(family[0], [0 if x is None else x.as_long() for x in inputs], q)
-    bounds = Range(*(f(x for lemma in family for x in lemma.claim.bounds) for f in (min, max)))
+        return _refutation(first, model, q) if last_try else "not as one family"
+    bounds = reduce(Range.hull, (lemma.claim.bounds for lemma in family))
     report.queries.append(
-        f"\n; {len(family)} sequences of one shape; the first ends at {family[0].address:#x}.\n"
+        f"\n; {len(family)} sequence(s) of one shape; the first ends at {first.address:#x}.\n"
         f"; Each result is congruent to its residue modulo {q} and in its range, within {bounds}.\n"
         f"(push 1)\n{text}(check-sat)\n(pop 1)\n"
     )
     return None
 
 
-def _refutation(lemma: Lemma, inputs: list[int], q: int) -> str:
+def _refutation(lemma: Lemma, model: Any, q: int) -> str:
+    """Products are only named in a query, so z3's values must be tried before they are shown."""
+    values = {str(name): model[name] for name in model.decls()}
+    found = (values.get(f"x{i}") for i in range(len(lemma.sequence.inputs)))
+    inputs = [0 if x is None else getattr(x, "as_signed_long", x.as_long)() for x in found]
     result = lemma.sequence.replay(INTEGERS, inputs)[-1]
     bounds, residue = lemma.claim.bounds, evaluate(lemma.claim.residue, inputs) % q
     if bounds.lo <= result <= bounds.hi and result % q == residue:
@@ -86,52 +96,82 @@ def _refutation(lemma: Lemma, inputs: list[int], q: int) -> str:
 @lru_cache(maxsize=4096)
 def decide(sequence: Sequence, q: int, within: Range | None = None) -> Claim | None:
     """A residue that z3 proves for a sequence, with the given range or else the tightest."""
-    try:
-        for residue in _residue_guesses(sequence, q):
-            replay = Replay([sequence], q, related=True)
-            replay.require_congruence([residue])
-            if within:
-                replay.require_range([within])
-            if find_model(replay.script.text()) is None:
-                return Claim(within or _tightest(replay), residue)
-    except (UnsupportedError, UndecidedError):
-        pass
+    with suppress(UndecidedError):
+        try:
+            return _decide_on_integers(sequence, q, within)
+        except UnsupportedError:
+            return _decide_on_bits(sequence, q, within)
     return None
 
 
-def _residue_guesses(sequence: Sequence, q: int) -> list[Polynomial]:
-    """The result's terms in the inputs alone, then a linear fit to a few runs."""
-    count = len(sequence.inputs)
+def _decide_on_integers(sequence: Sequence, q: int, within: Range | None) -> Claim | None:
     replay = Replay([sequence], q, related=True)
-    terms = replay.over_inputs(replay.result.polynomial).terms.items()
-    visible = tuple((m, c % q) for m, c in terms if c % q and max(m, default=-1) < count)
+    script, result = replay.script, replay.result
+    terms = replay.over_inputs(result.polynomial).terms.items()
+    visible = tuple(
+        (m, c % q) for m, c in terms if c % q and max(m, default=-1) < len(sequence.inputs)
+    )
+    residue = _plausible_residue(sequence, q, visible)
+    if residue is None:
+        return None
+    replay.require_congruence([residue])
+    if within:
+        replay.require_range([within])
+    if find_model(script.text()) is not None:
+        return None
+    script.state_limits(result.polynomial)
+
+    def question(span: Range) -> str:
+        return script.question(between(number(span.lo), result.text, number(span.hi)))
+
+    return Claim(within or _tightest(Range(*script.limits(result.polynomial)), question), residue)
+
+
+def _decide_on_bits(sequence: Sequence, q: int, within: Range | None) -> Claim | None:
+    if (residue := _plausible_residue(sequence, q, ())) is None:
+        return None
+    vectors = BitVectors(sequence, residue, q)
+    if find_model(vectors.refutation(within)) is not None:
+        return None
+    return Claim(within or _tightest(vectors.limits, vectors.question), residue)
+
+
+def _plausible_residue(sequence: Sequence, q: int, visible: Polynomial) -> Polynomial | None:
+    """The terms that show in the result, or else a linear fit: whichever survives some runs."""
 
     def run(inputs: list[int]) -> int:
         return int(sequence.replay(INTEGERS, inputs)[-1])
 
+    def allowed(inputs: list[int]) -> bool:
+        earlier = (step[1:] for step in sequence.steps if step[0] == "given")
+        return all(lo <= evaluate(polynomial, inputs) <= hi for polynomial, lo, hi in earlier)
+
     random = Random(0)
-    point = [random.randint(lo, max(lo, hi - 1)) for lo, hi in sequence.inputs]
-    moved = ([x + (i == j) for j, x in enumerate(point)] for i in range(count))
-    slopes = tuple(((i,), (run(inputs) - run(point)) % q) for i, inputs in enumerate(moved))
-    fit = (*slopes, ((), (run(point) - evaluate(slopes, point)) % q))
-    guesses = dict.fromkeys([visible, tuple(term for term in fit if term[1])])
-    return sorted(guesses, key=lambda guess: (evaluate(guess, point) - run(point)) % q != 0)
+    drawn = ([random.randint(lo, max(lo, hi - 1)) for lo, hi in sequence.inputs] for _ in range(8))
+    points = list(filter(allowed, drawn))
+    guesses = [visible]
+    for point in points[:1]:
+        moved = ([x + (i == j) for j, x in enumerate(point)] for i in range(len(point)))
+        slopes = tuple(((i,), (run(inputs) - run(point)) % q) for i, inputs in enumerate(moved))
+        fit = (*slopes, ((), (run(point) - evaluate(slopes, point)) % q))
+        guesses.append(tuple(term for term in fit if term[1]))
+    fitting = (x for x in guesses if not any((evaluate(x, at) - run(at)) % q for at in points))
+    return next(fitting, None)
 
 
-def _tightest(replay: Replay) -> Range:
-    """Bisect for each end, once z3 has proved the script's steps."""
-    script, result = replay.script, replay.result
-    script.state_limits(result.polynomial)
-    text = result.text
-    lo, hi = script.limits(result.polynomial)
+def _tightest(limits: Range, question: Callable[[Range], str]) -> Range:
+    """Bisect for each end. `question` asks whether the result can lie in a range."""
 
-    def greatest_value(term: str, floor: int, ceiling: int) -> int:
-        while floor < ceiling:
-            middle = (floor + ceiling + 1) // 2
-            if find_model(script.question(f"(>= {term} {number(middle)})")) is None:
-                ceiling = middle - 1
-            else:
-                floor = middle
-        return ceiling
+    def reached(lo: int, hi: int) -> bool:
+        return find_model(question(Range(lo, hi))) is not None
 
-    return Range(-greatest_value(f"(- {text})", -hi, -lo), greatest_value(text, lo, hi))
+    def first(condition: Callable[[int], bool]) -> int:
+        lo, hi = limits
+        while lo < hi:
+            middle = (lo + hi) // 2
+            lo, hi = (lo, middle) if condition(middle) else (middle + 1, hi)
+        return lo
+
+    return Range(
+        first(lambda x: reached(limits.lo, x)), first(lambda x: not reached(x + 1, limits.hi))
+    )
