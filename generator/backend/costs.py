@@ -63,7 +63,7 @@ class Costs:
         return self.runs(value) * self.load if isinstance(value, Known) else 0
 
     def parking_gain(self, value: Value, cost: float, place: str) -> float:
-        """The cycles that a park would save a value that otherwise costs this much in this place."""
+        """The cycles that a park would save a value that now costs this much in this place."""
         machine, mode = self.machine, self.layout.twiddles
         gain = cost - self.usage.fetches[value] * (1 - 0.2 * machine.tests_parked)
         if not isinstance(value, Known):

@@ -8,7 +8,6 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from math import inf
 
 from nttgen.generator.backend.addressing import Way, lowerings
 from nttgen.generator.backend.code import CATEGORIES, LoopNest
@@ -58,6 +57,7 @@ class NestCompiler:
         lent = parks_in_use(nest, machine.word)
         self.machine = machine.lending(lent) if lent else machine
         self.nest, self.layout = nest, layout
+        self._choices: dict[int, Choice | None] = {}  # by the number of copies
 
     def quick(self, copies: int) -> Compiled:
         return self._compile(self.nest, copies, 0, thorough=False)[0]
@@ -71,15 +71,9 @@ class NestCompiler:
         return found or self._compile(self.nest, copies, scratch_base, thorough=True)
 
     def _compile(self, nest: LoopNest, copies: int, base: int, thorough: bool) -> list[Compiled]:
-        machine = self.machine
+        machine, layout = self.machine, replace(self.layout, unroll=copies)
         while True:
-            unrolled = unroll(nest, copies, machine)
-            follows = not thorough and copies > 2 and copies % 2 == 0 and machine is self.machine
-            search = self._following(unrolled, self._doubled) if follows else None
-            if search is None or not search.plans():
-                search = Search(lowerings(unrolled, machine, base), machine, self.layout)
-                search.run(thorough)
-            layout = replace(self.layout, unroll=copies)
+            search = self._search(unroll(nest, copies, machine), copies, machine, base, thorough)
             try:
                 found = list(_allocations(search, self.nest, layout, thorough))
             except NeedsLinkRegisterError:
@@ -90,23 +84,28 @@ class NestCompiler:
                 raise _refusal(search)
             return found
 
-    def _following(self, unrolled: Unrolled, choice: Choice | None) -> Search | None:
-        if choice is None or choice.loops != len(unrolled.counts):
-            return None
-        search = Search(lowerings(unrolled, self.machine, 0, choice.way), self.machine, self.layout)
-        search.follow(choice.residents)
+    def _search(
+        self, unrolled: Unrolled, copies: int, machine: Machine, base: int, thorough: bool
+    ) -> Search:
+        # What is best for two copies of a body serves for more.
+        choice = self._choice(2) if copies > 2 and copies % 2 == 0 and not base else None
+        if choice and choice.loops == len(unrolled.counts):
+            search = Search(lowerings(unrolled, machine, 0, choice.way), machine, self.layout)
+            search.follow(choice.residents)
+            if thorough:
+                search.run(thorough)
+            if search.plans():
+                return search
+        search = Search(lowerings(unrolled, machine, base), machine, self.layout)
+        search.run(thorough)
+        if copies <= 2 and not thorough and machine is self.machine:
+            self._choices[copies] = next(map(Choice.of, search.plans()), None)
         return search
 
     def _choice(self, copies: int) -> Choice | None:
-        unrolled = unroll(self.nest, copies, self.machine)
-        search = Search(lowerings(unrolled, self.machine, 0), self.machine, self.layout)
-        search.run(thorough=False)
-        return next(map(Choice.of, search.plans()), None)
-
-    @cached_property
-    def _doubled(self) -> Choice | None:
-        """What is best for two copies of a body serves for more."""
-        return self._choice(2)
+        if copies not in self._choices:
+            self._search(unroll(self.nest, copies, self.machine), copies, self.machine, 0, False)
+        return self._choices[copies]
 
     @cached_property
     def _reordered(self) -> LoopNest:
@@ -121,8 +120,12 @@ class NestCompiler:
             return replace(self.nest, body=body)
 
         def estimate(order: Order) -> float:
-            search = self._following(unroll(arranged(order), 1, self.machine), choice)
-            return min((plan.estimate for plan in search.plans()), default=inf) if search else inf
+            unrolled = unroll(arranged(order), 1, self.machine)
+            search = Search(
+                lowerings(unrolled, self.machine, 0, choice.way), self.machine, self.layout
+            )
+            search.follow(choice.residents)
+            return search.ways[0].best()
 
         trials = ORDER_WORK // (len(self.nest.body.statements) + OUTER_WORK)
         order = better_order(self.nest, self.machine.forms, estimate, trials)
@@ -176,7 +179,7 @@ def _refusal(search: Search) -> InfeasibleError:
         return InfeasibleError("the loop's twiddles do not all fit in registers")
     available = len(machine.pool) + len(machine.parks)
     needed = costs.usage.peak(set())
-    if len(machine.pool) < MOST_OPERANDS:  # parks are of no help then
+    if machine.parks and len(machine.pool) < MOST_OPERANDS:  # parks are of no help then
         available, needed = len(machine.pool), min(needed, MOST_OPERANDS)
     needed = max(needed, available + 1)
     return InfeasibleError(f"the loop needs at least {needed} registers and may use {available}")

@@ -15,6 +15,7 @@ from nttgen.isa_models.model import Form
 
 Order = tuple[int, ...]
 TRIES_FOR_A_TRIAL = 6  # most moves give an order that is known already
+PATIENCE = 32  # trials without a gain, after which the search ends
 LONGEST_PIECE = 4  # groups
 
 
@@ -31,16 +32,17 @@ def better_order(
 
     best = current = tuple(range(len(groups)))
     known = {current: estimate(places(current))}
+    improved = 0
     for _ in range(trials * TRIES_FOR_A_TRIAL):
         order = _moved(current, needs, random)
         if order not in known:
-            if len(known) > trials:
+            if len(known) > min(trials, improved + PATIENCE):
                 break
             known[order] = estimate(places(order))
         if known[order] <= known[current]:
             current = order
         if known[order] < known[best]:
-            best = order
+            best, improved = order, len(known)
     return places(best)
 
 
@@ -75,7 +77,7 @@ def _operands(statement: Statement) -> tuple[list[Reg], Sequence[Reg]]:
 
 
 def _groups(statements: Sequence[Statement], forms: Mapping[str, Form]) -> list[list[int]]:
-    """Cut where the live data has shrunk and starts to grow, but never between a flag and its use."""
+    """Cut where the live data has shrunk and starts to grow, unless a flag is live."""
     live: set[Reg] = set()
     flags: set[str] = set()
     growth: list[int] = []

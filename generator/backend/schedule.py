@@ -71,12 +71,13 @@ class Scheduler:
         code = self.code
         for place in range(1, len(code)):
             last = code[place - 1]
-            if last.form.timing == "load" and not joins(last, code[place]):
+            if last.form.timing == "load":
 
                 def waits(later: Instruction, last: Instruction = last) -> int:
                     return not joins(last, later) or last.writes[0] in later.reads
 
-                self._pull(place, waits, 1, len(code), grows=True)
+                if waits(code[place]):
+                    self._pull(place, waits, 1, len(code), grows=True)
 
     def fill_stalls(self, latency: int) -> None:
         """`latency` is the multiplier's."""

@@ -49,7 +49,7 @@ class Search:
         for fetches in PARKED_FROM if thorough else PARKED_FROM[:1]:
             if costs := best.costs.parking_more(fetches):
                 self.ways.append(Residents(costs))
-                self.ways[-1].climb(THOROUGH_WORK if thorough else 0)
+                self.ways[-1].climb(0)
 
     def run(self, thorough: bool) -> None:
         work = THOROUGH_WORK if thorough else QUICK_WORK

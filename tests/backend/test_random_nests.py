@@ -32,6 +32,15 @@ def first_cases(target, count, wanted=lambda case: True):
     return [next(fitting) for _ in range(count)]
 
 
+def contents(image):
+    return {
+        name: segment.data[symbol.address - segment.address :][: symbol.size]
+        for name, symbol in image.symbols.items()
+        for segment in image.segments
+        if name.startswith("kernel") and segment.address <= symbol.address < segment.end
+    }
+
+
 def ideal(case):
     platform = case.platform
     return not (platform.slow_multiplier or platform.wait_states or platform.multiplier_latency > 1)
@@ -73,9 +82,12 @@ def test_the_referee_counts_the_same(target, tmp_path):
 @pytest.mark.parametrize("target", ONE_OF_EACH)
 def test_assemblers_agree_on_every_byte(target, tmp_path):
     families = [toolchain(name, target) for name in ("zig", "gnu", "llvm")]
-    for case, function in first_cases(target, 3):
+    # Position-independent MIPS code holds distances from _gp, which each linker places itself.
+    for case, function in first_cases(
+        target, 3, lambda case: not (case.platform.pic and target == "mips64")
+    ):
         images = [Image(build([function], case.platform, tools, tmp_path)) for tools in families]
-        assert len({image.digest for image in images}) == 1
+        assert contents(images[0]) == contents(images[1]) == contents(images[2])
 
 
 def test_the_comparison_notices_a_wrong_result_and_a_wrong_price(tmp_path):

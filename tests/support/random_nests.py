@@ -8,12 +8,14 @@ from support.nests import run_nest
 
 from nttgen.generator.backend.code import STACK, Body, LoopNest, Pointer
 from nttgen.generator.backend.interface import Layout
+from nttgen.generator.manifest import PlatformEntry
 from nttgen.generator.request import TWIDDLE_HOMES, Platform
 from nttgen.isa_models.cores import CORES
 from nttgen.isa_models.timing import TIMINGS
 from nttgen.targets.arithmetic import words_for
 from nttgen.targets.backends import backend_for
 from nttgen.templates.assembly import render_assembly
+from nttgen.verify.checks.conduct import conduct, general_registers_written
 from nttgen.verify.emulator import Machine
 from nttgen.verify.image import Image
 
@@ -192,7 +194,9 @@ def check_case(case, function, elf):
         same = machine.read(address, BUFFER_BYTES) == buffers[number]
         assert same, f"buffer {number} differs"
     assert result is None or (run.value - result) % (1 << 32) == 0
-    assert not run.clobbered
+    findings = conduct([run], PlatformEntry.of(platform), cost.stack_bytes)
+    assert not [failure for _, failure in findings if failure]
+    assert len(general_registers_written([run])) == cost.registers
     measured = (run.cycles, run.instructions, run.stack_bytes)
     assert measured == (cost.cycles, cost.instructions, cost.stack_bytes), (measured, cost)
     symbol = Image(elf).symbols[function.symbol]
