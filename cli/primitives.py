@@ -25,7 +25,6 @@ class Primitive:
     files: dict[str, str]  # text, by file name
     header: str
     functions: tuple[Function, ...]  # those in assembly
-    interleaved: bool  # whether Keccak keeps even and odd bits in separate words
 
     @property
     def sources(self) -> list[str]:
@@ -58,12 +57,9 @@ def build_primitive(
         for suffix in ("h", "c")
     }
     if functions:
-        comments = {function.symbol: [_describe(function)] for function in functions}
         # Its own stem, since build systems name objects after their sources.
-        files[f"{stem}_core.S"] = render_assembly(
-            functions, platform, banner=banner, comments=comments
-        )
-    return Primitive(files, f"{stem}.h", tuple(functions), is_interleaved(target))
+        files[f"{stem}_core.S"] = render_functions(functions, platform, banner)
+    return Primitive(files, f"{stem}.h", tuple(functions))
 
 
 def primitive_product(
@@ -82,6 +78,14 @@ def primitive_product(
         extra={"primitive": entry},
     )
     return Product(prefix, manifest, primitive.files)
+
+
+def render_functions(
+    functions: Sequence[Function], platform: Platform, banner: Sequence[str]
+) -> str:
+    """An assembly file in which each function is headed by its costs."""
+    comments = {function.symbol: [_describe(function)] for function in functions}
+    return render_assembly(functions, platform, banner=banner, comments=comments)
 
 
 def _stem(name: str, prefix: str) -> str:

@@ -20,6 +20,7 @@ from nttgen.requests import build_platform
 from nttgen.scheme_options import KERNEL_OPTIONS, SCHEME
 from nttgen.settings import Settings
 from nttgen.targets.registry import target_for
+from nttgen.targets.sampling.build import sampler_functions
 from nttgen.templates.environment import banner
 from nttgen.templates.scheme import function_symbol, render_scheme
 from nttgen.verify.report import Progress, silent
@@ -64,7 +65,10 @@ def make_scheme(name: str, settings: Settings, progress: Progress = silent) -> P
         primitives.build_primitive(primitive, platform, prefix, optimize, banner(command))
         for primitive in design.primitives
     ]
+    numbers = derive_numbers(design, kernels)
+    samplers = sampler_functions(design, platform, prefix, numbers.uniform)
     assembly = [function for found in hashes for function in found.functions]
+    assembly += samplers.values()
     if platform.target != HOST:
         assembly += [kernel.function for kernel in kernels.library.kernels.values()]
     files = render_scheme(
@@ -74,8 +78,8 @@ def make_scheme(name: str, settings: Settings, progress: Progress = silent) -> P
         banner=banner(command),
         headers=[*(found.header for found in hashes), arithmetic.manifest.header],
         kernels={key: kernel.contract.symbol for key, kernel in kernels.library.kernels.items()},
-        interleaved=hashes[0].interleaved,
-        numbers=derive_numbers(design, kernels),
+        samplers={key: function.symbol for key, function in samplers.items()},
+        numbers=numbers,
         frames=frame_allowance(
             4 if platform.target.startswith(("cortex", "rv32")) else 8, assembly
         ),
@@ -85,6 +89,11 @@ def make_scheme(name: str, settings: Settings, progress: Progress = silent) -> P
     for found in hashes:
         sources += found.sources
         files |= found.files
+    if samplers:
+        sources.append(f"{prefix}_sample.S")
+        files[sources[-1]] = primitives.render_functions(
+            list(samplers.values()), platform, banner(command)
+        )
     manifest = replace(
         arithmetic.manifest,
         sources=tuple(sources),

@@ -72,7 +72,7 @@ def park(waiting: Sequence[Stay], parks: int, size: int) -> dict[Stay, Slot]:
 def lodge(
     waiting: Sequence[Stay], homes: Mapping[Reg, Slot], outside: int, size: int
 ) -> dict[Stay, Slot]:
-    """Memory for all. A home serves others while its owner is away, but not at moments `outside`."""
+    """Memory for all. A home serves others while its owner is away, except at `outside`."""
     slots: dict[Stay, Slot] = {}
     busy = dict.fromkeys(homes.values(), outside)
     for stay in sorted(waiting, key=lambda stay: (not stay.carried, stay.span & -stay.span)):
@@ -82,7 +82,7 @@ def lodge(
             later = busy[slot] >> end
             return (later & -later).bit_length() or float("inf")
 
-        if stay.carried in homes:
+        if stay.carried and stay.carried in homes:
             slot = homes[stay.carried]
         else:
             free = [slot for slot, span in busy.items() if not span & stay.span]

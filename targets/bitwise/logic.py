@@ -48,6 +48,10 @@ class Logic(ABC):
         """An instruction on two words, with its result held at the turn of `a`."""
         return self.body.op(form, a.register, self.held(b, a.turn, b.inverted).register)
 
+    def prefetched(self, constant: Word) -> Word:
+        """A constant, fetched here if that is cheaper than where it is used."""
+        return constant
+
     def add(self, a: Word, b: Word) -> Word:
         """The sum modulo 2^32."""
         return Word(self.combine(self.add_form, self.held(a), b))
@@ -109,6 +113,10 @@ class Thumb2Logic(Logic):
         if a.turn == b.turn:
             return self.body.op(form, a.register, b.register)
         return self.body.op(f"{form}_ror", a.register, b.register, (a.turn - b.turn) % 32)
+
+    def prefetched(self, constant: Word) -> Word:
+        # Its load joins those that follow, and the allocator drops the copy.
+        return Word(self.body.op("mov", constant.register))
 
     def rotate(self, a: Word, distance: int) -> Word:
         return a._replace(turn=(a.turn + distance) % 32)

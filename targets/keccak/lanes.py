@@ -99,7 +99,7 @@ class Transfer:
         return words
 
     def _exchange(self, low: Reg, high: Reg, distance: int) -> tuple[Reg, Reg]:
-        """Swap the upper half of each group of 2 * `distance` bits in `low` with the lower in `high`."""
+        """Swap the odd fields of `distance` bits in `low` with the even ones in `high`."""
         op = self.body.op
         mask = 0xFFFFFFFF // ((1 << distance) + 1)
         if not self.words.has_shifted_operand:

@@ -113,9 +113,7 @@ class Round:
                 mixed[lane, part] = self.mix((lane, part), state[lane, part], effect)
         return mixed
 
-    def chi(
-        self, row: Row, words: Sequence[Word], constants: Sequence[Word]
-    ) -> Iterator[tuple[int, Word]]:
+    def chi(self, row: Row, words: Sequence[Word], iota: Word | None) -> Iterator[tuple[int, Word]]:
         """Chi and iota on one row: each column with its new word.
 
         In steps of three, each word but the first can be made in the register of one that dies:
@@ -141,7 +139,7 @@ class Round:
             word = logic.xor(take(x, wanted[x] != term), masked)
             if logic.overwrites:
                 made[x] = word
-            yield x, word if x or row.plane else logic.xor(word, constants[row.part])
+            yield x, word if x or iota is None else logic.xor(word, iota)
 
     def rows(
         self,
@@ -160,12 +158,13 @@ class Round:
         result: Words = {}
         for row, following in zip(order, (*order[1:], None), strict=True):
             sources = self.sources(row)
+            iota = None if row.plane else self.logic.prefetched(constants[row.part])
             early = [p for p, _ in self.sources(following)] if following and row.ahead else []
             for place in (*(p for p, _ in sources), *(p for p in early if p[0] % 5 in row.ahead)):
                 if effects is not None and place not in mixed:
                     mixed[place] = self.mix(place, state[place], effects[place[0] % 5, place[1]])
             words = [self.logic.rotate(mixed[place], turn) for place, turn in sources]
-            for x, word in self.chi(row, words, constants):
+            for x, word in self.chi(row, words, iota):
                 result[x + 5 * row.plane, row.part] = word
                 if deliver:
                     deliver((x + 5 * row.plane, row.part), word)
@@ -173,7 +172,8 @@ class Round:
                     self.add_parity(parities, (x + 5 * row.plane, row.part), word)
             whole = [place for place in result if place[1] == row.part]
             if parities is not None and len(whole) == 25:
-                for place in sorted(whole[::-1], key=lambda place: place[0] % 5):
+                # The newest words first: they are still in registers.
+                for place in sorted(whole, key=lambda p: (p[0] % 5, -whole.index(p))):
                     if place[0] % 5 >= running:
                         self.add_parity(parities, place, result[place])
         return result

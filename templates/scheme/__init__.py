@@ -34,11 +34,11 @@ def render_scheme(
     banner: Sequence[str],
     headers: Sequence[str],
     kernels: Mapping[str, str],
-    interleaved: bool,
+    samplers: Mapping[str, str],
     numbers: Numbers,
     frames: Frames,
 ) -> dict[str, str]:
-    """The header and the source, by file name. `kernels` gives the symbol of each."""
+    """The header and the source, by file name. `kernels` and `samplers` give symbols."""
     values = {
         "design": design,
         "scheme": design.scheme,
@@ -51,7 +51,7 @@ def render_scheme(
         "banner": banner,
         "headers": headers,
         "kernels": kernels,
-        "interleaved": interleaved,
+        "samplers": samplers,
         "numbers": numbers,
         "frames": frames,
         "reversed_indices": [reverse_bits(index, 5) for index in range(32)],

@@ -1,0 +1,162 @@
+"""`nttgen scheme keccak|chacha20`: right on every core, fast, and refused when broken."""
+
+import json
+import re
+import shutil
+
+import pytest
+from support.commands import invoke
+from support.outputs import output
+from support.tools import ASSEMBLY_TARGETS, referee, toolchain
+
+from nttgen.generator.manifest import read_manifest
+from nttgen.peers import best_peer
+from nttgen.verify.checks import verify_folder
+
+NAMES = ("keccak", "chacha20")
+SPREAD = ("cortex-m0", "cortex-m3", "cortex-m4f", "rv32im", "mips64")
+EVERY = [pytest.param(t, marks=[pytest.mark.sweep] * (t not in SPREAD)) for t in ASSEMBLY_TARGETS]
+# Guards against regression: the permutation and the block function, in modelled cycles.
+MOST_CYCLES = {
+    "cortex-m0": (16_500, 1_940),
+    "cortex-m0plus": (16_500, 1_940),
+    "cortex-m3": (8_950, 850),
+    "cortex-m4": (8_950, 850),
+    "cortex-m4f": (8_900, 830),
+    "rv32im": (11_050, 1_730),
+    "mips64": (3_780, 1_060),
+    "mips64el": (3_780, 1_060),
+}
+
+
+def generated(name, target, *options):
+    return output("scheme", name, "--target", target, *options)
+
+
+def core_function(folder):
+    """The symbol and the costs of the permutation or the block function."""
+    return next(iter(read_manifest(folder).extra["primitive"]["functions"].items()))
+
+
+def check(folder, tools="zig"):
+    report = verify_folder(folder, tools)
+    assert report.passed, report.failures
+    return report
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("target", EVERY)
+def test_is_right_and_faster_than_the_best_peer(name, target):
+    folder = generated(name, target)
+    symbol, stated = core_function(folder)
+    measured = check(folder).figures[symbol.removeprefix(f"{name}_")]
+    assert measured["cycles"] == stated["cycles"] <= MOST_CYCLES[target][NAMES.index(name)]
+    assert measured["stack_bytes"] == stated["stack_bytes"]
+    assert stated["code_bytes"] + stated["table_bytes"] <= 8192
+    if peer := best_peer(target, None, name):
+        assert measured["cycles"] < 0.97 * peer.cycles
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("target", SPREAD)
+def test_the_referee_counts_the_same_cycles(name, target, tmp_path):
+    toolchain("gnu", target)
+    folder, core = generated(name, target), target.removesuffix("f")
+    symbol, stated = core_function(folder)
+    elf = referee().link([folder / f"{name}_core.S"], core, tmp_path / "a.elf")
+    machine = referee().Machine(elf, core)
+    run = machine.call(symbol, machine.alloc(bytes(200), 8), machine.alloc(bytes(64), 8))
+    assert (run.cycles, run.clobbered) == (stated["cycles"], ())
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_portable_c(name):
+    check(generated(name, "c"))
+
+
+@pytest.mark.parametrize(
+    ("target", "options"),
+    [
+        ("cortex-m4", ("--optimize", "stack", "--reserve", "r9,r10", "--pic", "--execute-only")),
+        ("cortex-m0", ("--optimize", "size", "--reserve", "r7,r9", "--pic", "--prefix", "fips")),
+        ("rv32im", ("--optimize", "size", "--registers", "9", "--pic")),
+    ],
+)
+@pytest.mark.parametrize("name", NAMES)
+def test_platform_options(name, target, options):
+    check(generated(name, target, *options))
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("options", [(), ("--pic",), ("--registers", "7"), ("--registers", "11")])
+@pytest.mark.parametrize("optimize", ["speed", "size", "stack"])
+@pytest.mark.parametrize("target", SPREAD)
+@pytest.mark.parametrize("name", NAMES)
+def test_every_objective_under_gnu_tools(name, target, optimize, options):
+    toolchain("gnu", target)
+    check(generated(name, target, "--optimize", optimize, *options), "gnu")
+
+
+def test_objectives_trade_what_they_say():
+    speed, size, stack = (
+        core_function(generated("keccak", "cortex-m4f", *options))[1]
+        for options in ((), ("--optimize", "size"), ("--optimize", "stack"))
+    )
+    assert size["code_bytes"] < 0.55 * speed["code_bytes"]
+    assert stack["stack_bytes"] <= 96
+    assert stack["cycles"] < best_peer("cortex-m4f", None, "keccak").cycles
+
+
+def test_too_few_registers_are_refused(tmp_path):
+    words = ("scheme", "keccak", "--target", "rv32im", "--registers", 4, "-o", tmp_path / "out")
+    assert "need 6 registers" in invoke(*words, status=2).output
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "file", "pattern", "replacement", "failing"),
+    [
+        ("keccak", "cortex-m3", "keccak_core.S", r"ror #22", "ror #23", "result"),
+        ("keccak", "c", "keccak.c", r"<< 63", "<< 62", "result"),
+        (
+            "chacha20",
+            "c",
+            "chacha20.c",
+            r"length > 0; length--",
+            "length + 1; length--",
+            "termination",
+        ),
+        (
+            "chacha20",
+            "rv32im",
+            "chacha20_core.S",
+            r"\n    ret",
+            "\nli s11, 0\nret",
+            "saved registers",
+        ),
+        ("chacha20", "rv32im", "chacha20_core.S", r"_block:", "_block: sw a0, 64(a0)", "memory"),
+        (
+            "chacha20",
+            "rv32im",
+            "chacha20_core.S",
+            r"_block:",
+            "_block: lw t0, 16(a1); beqz t0, 5f; nop; 5:",
+            "constant time",
+        ),
+        ("chacha20", "rv32im", "manifest.json", r'"stack_bytes": \d+', '"stack_bytes": 8', "stack"),
+    ],
+)
+def test_verify_refuses_an_edit(name, target, file, pattern, replacement, failing, tmp_path):
+    folder = shutil.copytree(generated(name, target), tmp_path / "edited")
+    text, edits = re.subn(pattern, replacement, (folder / file).read_text(), count=1)
+    assert edits
+    (folder / file).write_text(text)
+    assert {check.name for check in verify_folder(folder).failures} == {failing}
+
+
+def test_a_manifest_without_its_primitive_is_refused(tmp_path):
+    folder = shutil.copytree(generated("chacha20", "c"), tmp_path / "edited")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["primitive"]["functions"] = 3
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    assert "no primitive" in invoke("verify", folder, status=2).output
