@@ -23,7 +23,7 @@ from nttgen.generator.backend.unroll import Unrolled, parks_in_use, unroll
 from nttgen.generator.errors import InfeasibleError
 
 FINALISTS = 2  # plans that a thorough compilation allocates and prices exactly
-COMMON_LATENCY = 3  # of real cores' multipliers, which the code hides wherever that is free
+REAL_LATENCIES = (5, 3)  # of real cores' multipliers, which the code hides wherever that is free
 MOST_OPERANDS = 4  # that one instruction reads
 ORDER_WORK = 9_000  # statements that the search for a better order may fit
 
@@ -140,8 +140,8 @@ def _allocations(
             with suppress(CrowdedError):
                 yield finished(plan, nest, layout, latency)
 
-    if thorough and search.machine.hides_latency:
-        yield from islice(allocated(COMMON_LATENCY), 1)
+    for latency in REAL_LATENCIES if thorough and search.machine.hides_latency else ():
+        yield from islice(allocated(latency), 1)
     yield from islice(allocated(0), FINALISTS if thorough else 1)
 
 

@@ -17,7 +17,6 @@ from nttgen.generator.backend.spill import CrowdedError, Fitted, fit
 from nttgen.generator.backend.usage import flags_read
 from nttgen.generator.errors import InfeasibleError
 
-SPARE_FOR_INTERLEAVING = 3  # registers
 WORTH_SCHEDULING = 40  # executed instructions, from which an estimate gathers a block's loads
 
 
@@ -122,7 +121,7 @@ class Plan:
         if fitted is self.blocks[self.body_index]:
             scheduler.choose_head()
         if latency:
-            scheduler.capacity = min(fitted.capacity, scheduler.peak + SPARE_FOR_INTERLEAVING)
+            scheduler.capacity = min(fitted.capacity, scheduler.peak + latency)
             scheduler.fill_stalls(latency)
             scheduler.capacity = fitted.capacity
         scheduler.fill_stalls(self.machine.timing.multiplier_latency)
