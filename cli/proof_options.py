@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from nttgen.options import CONTRACT, KERNEL, PLATFORM, RING, TOOLCHAIN, pick, section
 from nttgen.settings import Option
-from nttgen.values import FACTOR, FILE, FLAG, FOLDER, RANGE, Kind, choice
+from nttgen.values import FACTOR, FILE, FLAG, FOLDER, RANGE, REGISTERS, Kind, choice
 
 
 def _words(value: object) -> tuple[str, ...]:
@@ -44,6 +44,7 @@ FOREIGN = (
         Option("coefficient-order", _ORDER, "Of the other polynomials.", "natural"),
         Option("coefficient-bytes", choice("size", ("2", "4")), "Default: 2 for q below 2^15."),
         Option("may-alias", FLAG, "Also prove that r may be a.", False),
+        Option("borrow", REGISTERS, "Reserved registers that it may use and restore: gp,tp.", ()),
         Option("widest-input", FLAG, "Find the widest input range that can be proved.", False),
     )
 )

@@ -14,11 +14,12 @@ from nttgen.generator.manifest import read_manifest
 from nttgen.generator.ring import Ring
 from nttgen.isa_models.cores import CORES
 from nttgen.outcome import Outcome
-from nttgen.output import publish
+from nttgen.output import check_file, publish_file
 from nttgen.proof_options import FOREIGN
 from nttgen.requests import build_ring, residue_of
 from nttgen.settings import Settings
 from nttgen.verify.prover import foreign, prove_folder
+from nttgen.verify.prover.folder import register_numbers
 from nttgen.verify.prover.verdict import record_proof
 from nttgen.verify.report import Progress, Report, silent
 from nttgen.verify.toolchain import BuildError, find_toolchain
@@ -26,6 +27,8 @@ from nttgen.verify.toolchain import BuildError, find_toolchain
 
 def prove(paths: Sequence[Path], settings: Settings, progress: Progress = silent) -> Outcome:
     queries: list[str] = []
+    if settings["smtlib"]:
+        check_file(settings["smtlib"])
     described = [option.name for option in FOREIGN if option.key in settings.changed()]
     if len(paths) == 1 and (paths[0].is_dir() or not (described or paths[0].exists())):
         if described:
@@ -40,7 +43,7 @@ def prove(paths: Sequence[Path], settings: Settings, progress: Progress = silent
     if (path := settings["smtlib"]) and report.passed:
         from nttgen.verify.lemmas.sequences import LemmaReport
 
-        publish(path.parent, {path.name: LemmaReport(queries=queries).smtlib})
+        publish_file(path, LemmaReport(queries=queries).smtlib)
     return Outcome(paths[0], manifest, {"proof": report})
 
 
@@ -62,9 +65,13 @@ def _prove_function(
         report.record("build", "assembles", str(error))
         return report
     report.digest = image.digest
-    subject = foreign.make_subject(
-        image, core, ring, contract, settings["arguments"], settings["may_alias"]
+    subject = replace(
+        foreign.make_subject(image, core, ring, contract, settings["arguments"]),
+        aliasing=settings["may_alias"],
+        borrowed=register_numbers(core, settings["borrow"]),
     )
+    if any(segment.writable for segment in image.segments):
+        report.notes.append("assumed: the image's writable data holds its initial values")
     if settings["widest_input"] and (widest := foreign.widest_input(subject, progress)):
         report.notes.append(f"the widest input range that is proved is {widest}")
         if settings["input_range"] is None:

@@ -1,11 +1,11 @@
 """Every form assembles to its stated size, with each assembler, and decodes again."""
 
 import pytest
+from support.instructions import MODELLED, assembled
 
 from nttgen.isa_models.cores import CORES
 from nttgen.isa_models.decoding import Decoder, UnknownInstructionError
 from nttgen.isa_models.timing import KINDS
-from support.instructions import MODELLED, assembled
 
 
 @pytest.mark.parametrize("assembler", ["zig", "gnu", "llvm"])
@@ -46,5 +46,7 @@ def test_what_a_core_lacks_or_the_model_omits_is_named(target, code, named):
 
 def test_long_products_vary_in_time_on_the_m3_only():
     varying = [name for name, core in CORES.items() if "smull" in core.forms]
-    varying = [name for name in varying if not CORES[name].is_constant_time(CORES[name].forms["smull"])]
+    varying = [
+        name for name in varying if not CORES[name].is_constant_time(CORES[name].forms["smull"])
+    ]
     assert varying == ["cortex-m3"]

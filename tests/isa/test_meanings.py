@@ -6,6 +6,8 @@ import pytest
 import unicorn
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from support.forms import UndeterminedError, Valuation
+from support.instructions import MODELLED, assembled
 from unicorn import arm_const, mips_const, riscv_const
 
 from nttgen.isa_models.algebra import INTEGERS
@@ -18,8 +20,6 @@ from nttgen.verify.prover.executor import Executor
 from nttgen.verify.prover.failure import NotProvedError
 from nttgen.verify.prover.state import FPU
 from nttgen.verify.prover.variables import Variable
-from support.forms import UndeterminedError, Valuation
-from support.instructions import MODELLED, assembled
 
 HUGE_Q = 2**521 - 1  # divides no coefficient, so no form is replaced by a leaf
 DATA, DATA_BYTES = 0x2000_0000, 0x11000
@@ -69,16 +69,20 @@ class Bench:
         self.names |= {FPU + i: arm_const.UC_ARM_REG_S0 + i for i in range(self.core.fpu_registers)}
 
     def start(self, instruction, random):
-        """Registers and implicit state on which the instruction neither faults nor is unpredictable."""
+        """A state in which the instruction neither faults nor is unpredictable."""
         form, isa = instruction.form, self.isa
         state = {place: word(random, 32 if place >= FPU else self.bits) for place in self.names}
         hidden = {name: random.getrandbits(1) for name in list(FLAGS)[: self.flags]}
         if isa.name == "mips":
             hidden = {name: word(random, 64) for name in HI_LO}
             doubleword = form.name.startswith("d") and not form.name.startswith("div")
-            if not (doubleword or (form.name in ("sll", "and", "slt", "beq") and random.random() < 0.5)):
+            if not (
+                doubleword or (form.name in ("sll", "and", "slt", "beq") and random.random() < 0.5)
+            ):
                 state = {p: INTEGERS.signed(x, 32) % 2**64 for p, x in state.items()}
-        named = dict(zip((operand.name for operand in form.operands), instruction.values, strict=True))
+        named = dict(
+            zip((operand.name for operand in form.operands), instruction.values, strict=True)
+        )
         state[isa.abi.stack_pointer] = DATA + DATA_BYTES // 2
         if form.access and "n" in named:
             offset = named.get("i", 0) * (form.access.mode == "offset")
@@ -102,7 +106,11 @@ class Bench:
             engine.reg_write(arm_const.UC_ARM_REG_XPSR_NZCVQG, status)
         for name in hidden.keys() & HI_LO.keys():
             engine.reg_write(HI_LO[name], hidden[name])
-        labels = [v for o, v in zip(instruction.form.operands, instruction.values, strict=True) if o.kind == "label"]
+        labels = [
+            v
+            for o, v in zip(instruction.form.operands, instruction.values, strict=True)
+            if o.kind == "label"
+        ]
         stops = {instruction.end, self.landing, *labels}
         hook = engine.hook_add(
             unicorn.UC_HOOK_CODE, lambda _, address, *__: address in stops and engine.emu_stop()
@@ -125,10 +133,10 @@ class Model:
     def __init__(self, bench, instruction, state, hidden, random):
         self.bench, self.random, self.value = bench, random, Valuation()
         self.algebra = AffineAlgebra(Domain(HUGE_Q, 1000))
-        self.executor = executor = Executor(self.algebra, bench.core, bench.image)
+        self.executor = executor = Executor(self.algebra, bench.core, bench.image.segments, ())
         self.region = executor.memory.region("data", DATA_BYTES, True, 16)
         self.value.values[next(iter(self.region.pointer.terms))] = DATA
-        executor.memory.move_stack = executor.state.check_writes = lambda _: None
+        executor.memory.move_stack = lambda _: None
         self.algebra.domain.leaves.stored = lambda x, bits: x
         form = instruction.form
         for place, number in state.items():
@@ -143,7 +151,10 @@ class Model:
             base = next((v for o, v in named if o.name == "n"), bench.isa.abi.stack_pointer)
             executor.state.write(base, self.region.pointer + (state[base] - DATA))
             self.region.cells = _Background(self)
-        hidden = {n: self.leaf(x, 0, 1) if n in FLAGS else self.disguised(x, 64) for n, x in hidden.items()}
+        hidden = {
+            n: self.leaf(x, 0, 1) if n in FLAGS else self.disguised(x, 64)
+            for n, x in hidden.items()
+        }
         written = executor.state.implicit
         executor.state.implicit = lambda name: (
             written(name) if self.ran and name in form.implicit_writes else hidden[name]
@@ -172,7 +183,9 @@ class Model:
         if shape == 1:
             small, factor = random.randint(-9, 9), random.getrandbits(bits)
             return self.leaf(small, -9, 9) * factor + self.disguised(number - small * factor, bits)
-        below, above = (random.choice([0, 1, random.getrandbits(random.randint(1, bits))]) for _ in "ab")
+        below, above = (
+            random.choice([0, 1, random.getrandbits(random.randint(1, bits))]) for _ in "ab"
+        )
         return self.leaf(number, number - below, number + above + (below == above == 0))
 
     def run(self, instruction, names):
@@ -181,7 +194,9 @@ class Model:
         state, after = self.executor.state, {}
         for name in names:
             try:
-                found = self.value(state.implicit(name) if isinstance(name, str) else state.values[name])
+                found = self.value(
+                    state.implicit(name) if isinstance(name, str) else state.values[name]
+                )
             except UndeterminedError:
                 continue
             after[name] = found % 2**self.bench.bits
@@ -256,7 +271,13 @@ def check(bench, seed):
 def _property(target, examples):
     bench = Bench(target)
 
-    @settings(max_examples=examples, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
+    @settings(
+        max_examples=examples,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+    )
     @given(st.integers(0, 2**32))
     def holds(seed):
         check(bench, seed)

@@ -46,6 +46,8 @@ class Valuation:
     def _noise(self, variable):
         if variable not in self._noises:
             noise = (self._value(variable) << 3 * SCALE) - self._expansion(variable)
-            assert variable.noise_lo << 3 * SCALE <= noise << NOISE <= variable.noise_hi << 3 * SCALE
+            assert (
+                variable.noise_lo << 3 * SCALE <= noise << NOISE <= variable.noise_hi << 3 * SCALE
+            )
             self._noises[variable] = noise
         return self._noises[variable]

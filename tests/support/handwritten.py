@@ -1,14 +1,15 @@
-"""Small kernels in the styles of hand-written code, for testing the prover apart from the generator."""
+"""Small kernels in the styles of hand-written code, which owe nothing to the generator."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from support.tools import toolchain
 
 from nttgen.generator.contract import Contract, Range
 from nttgen.generator.ring import Ring
 from nttgen.isa_models.cores import CORES
 from nttgen.verify.image import Image
 from nttgen.verify.prover.kernel import Subject
-from support.tools import toolchain
 
 Q = 3329
 RING = Ring("negacyclic", n=16, q=Q, root=pow(17, 16, Q), radices=(2, 2, 2))
@@ -45,14 +46,14 @@ def reducing(given, made, factor=1):
     return Contract("reduce", "k", given, made, factor % Q)
 
 
-def _montgomery(value):
+def montgomery(value):
     return (value * 2**16 + Q // 2) % Q - Q // 2
 
 
 def transform():
     """k(a, zetas): a textbook transform for RING with signed Montgomery products, and its table."""
     exponents = [e // 2 for layer in range(3) for e in RING.exponents(layer)]
-    zetas = ", ".join(str(_montgomery(pow(RING.root, e, Q))) for e in exponents)
+    zetas = ", ".join(str(montgomery(pow(RING.root, e, Q))) for e in exponents)
     return (
         THUMB
         + f"""push {{r4-r11, lr}}

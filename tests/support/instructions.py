@@ -6,11 +6,12 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from support.tools import toolchain
+
 from nttgen.isa_models import arm
 from nttgen.isa_models.cores import CORES
 from nttgen.isa_models.model import Form
 from nttgen.verify.image import Image
-from support.tools import toolchain
 
 # One core for each table of forms, and both byte orders.
 MODELLED = ("cortex-m0", "cortex-m4f", "rv32im", "mips64", "mips64el")
@@ -45,7 +46,9 @@ def _operand(operand, form, isa, earlier, random):
         return tuple(sorted(random.sample(pool, random.randint(1, 5))))
     if operand.kind == "immediate":
         near = [value for value in (0, 1, 4, 7, 8, 16, 124, 128, 255, 256) if value in allowed]
-        return random.choice([pool[0], pool[-1], random.choice(near or pool), *random.choices(pool, k=2)])
+        return random.choice(
+            [pool[0], pool[-1], random.choice(near or pool), *random.choices(pool, k=2)]
+        )
     # Repeated, neighbouring and low registers are what encodings treat specially.
     repeats = [r for x in earlier if isinstance(x, int) for r in (x, x + 1) if r in allowed]
     return random.choice(random.choice([pool, pool[:8], pool[:8], repeats or pool]))

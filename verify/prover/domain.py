@@ -26,7 +26,9 @@ from nttgen.verify.prover.variables import (
 )
 
 _MOST_BITS = 1024  # of a product; nothing that leads to a proof comes near
-_MOST_PRODUCTS = 1 << 12
+_MOST_PAIRS = 1 << 14  # of variables in one product, those of their expansions included
+_ALL_ZEROS = 1 << 2 * SCALE
+_UNREDUCED = "products are multiplied again without ever being reduced"
 _WRAPS = "a value in [{0}, {1}] does not fit {2} %s bits"
 _WRAPPED = {True: _WRAPS % "signed", False: _WRAPS % "unsigned"}
 _ROUNDED = "the bits that are dropped lie in [{0}, {1}], which crosses a multiple of 2^{2}"
@@ -39,7 +41,7 @@ class Domain:
         self.q = q
         self.address = 0  # of the instruction being run
         self.leaves = Leaves(self)
-        self._most_unknowns = most_unknowns
+        self._most_unknowns, self._pairs = most_unknowns, 0
         self._quotients, self._products = Recent(1 << 10), Recent(1 << 15)
 
     def variable(self, variable: Variable, origin: tuple[str, Any, Any] | None = None) -> Affine:
@@ -63,28 +65,25 @@ class Domain:
             x = self.exact(x)
         if type(y) is not Affine:
             y = self.exact(y)
-        if type(x) is int:
-            if type(y) is int:
-                return x + sign * y
-            first = Affine(self, {ONE: x} if x else {}, x, x, True, None)
-        else:
-            first = x
+        kind = "add" if sign > 0 else "sub"
         if type(y) is int:
+            if type(x) is int:
+                return x + sign * y
             if not y:
                 return x
-            second = Affine(self, {ONE: y}, y, y, True, None)
-        else:
-            second = y
-        terms = combine(first.terms, second.terms, sign)
-        if sign > 0:
-            lo, hi = first.lo + second.lo, first.hi + second.hi
-        else:
-            lo, hi = first.lo - second.hi, first.hi - second.lo
-        if len(terms) < len(first.terms) + len(second.terms):
+            step = sign * y
+            terms, origin = combine(x.terms, {ONE: step}, 1), x.origin and (kind, x, y)
+            return Affine(self, terms, x.lo + step, x.hi + step, x.plain, origin)
+        first = Affine(self, {ONE: x} if x else {}, x, x, True, None) if type(x) is int else x
+        terms = combine(first.terms, y.terms, sign)
+        lo, hi = (
+            (first.lo + y.lo, first.hi + y.hi) if sign > 0 else (first.lo - y.hi, first.hi - y.lo)
+        )
+        if len(terms) < len(first.terms) + len(y.terms):
             least, most = interval(terms)
             lo, hi = max(lo, least), min(hi, most)
-        origin = ("add" if sign > 0 else "sub", x, y) if first.origin or second.origin else None
-        if first.plain and second.plain and lo != hi:
+        origin = (kind, x, y) if first.origin or y.origin else None
+        if first.plain and y.plain and lo != hi:
             return Affine(self, terms, lo, hi, True, origin)
         return self._result(terms, lo, hi, origin)
 
@@ -103,7 +102,7 @@ class Domain:
             return x if y else 0
         lo, hi = (x.lo * y, x.hi * y) if y > 0 else (x.hi * y, x.lo * y)
         if (hi - lo).bit_length() > _MOST_BITS:
-            raise NotProvedError("result", "a product is never reduced", self.address)
+            raise NotProvedError("result", _UNREDUCED, self.address)
         terms = {variable: coefficient * y for variable, coefficient in x.terms.items()}
         return Affine(self, terms, lo, hi, x.plain, ("mul", x, y))
 
@@ -139,11 +138,12 @@ class Domain:
         zeros = _common_zeros(terms)
         if zeros >= bits:
             return {variable: c >> bits for variable, c in terms.items()}, 0, 0
-        if not x.plain and sum(v.residue is None for v in terms) > self._most_unknowns:
+        if len(terms) > self._most_unknowns < sum(v.residue is None for v in terms):
             raise blame(terms, self.q)
         expanded = expand(terms)
         lo, hi = x.lo + offset, x.hi + offset
-        if not x.plain or (hi - lo).bit_length() <= bits + 4:
+        # Only a sum of two forms can be much smaller than its operands' ranges suggest.
+        if not x.plain and _holds_sum(x):
             least, most = bounds(expanded)
             lo, hi = max(lo, least), min(hi, most)
             x.lo, x.hi = lo - offset, hi - offset
@@ -157,25 +157,40 @@ class Domain:
         # Now x + offset = quotient * 2^bits + rest, where `expanded`, lo and hi describe the rest.
         if (whole := lo >> bits) == hi >> bits:
             return combine(quotient, {ONE: whole}, 1), lo - (whole << bits), hi - (whole << bits)
-        key = (frozenset((v, w) for v, w in expanded.items() if w), bits)
+        # Without room for an exact expansion, the quotient's range is all that can be kept.
+        exact = _common_zeros(expanded) >= bits
+        expansion = {older: weight >> bits for older, weight in expanded.items() if weight}
+        key = frozenset(expansion.items()) if exact else object()
         variable = self._quotients.find(key)
         if variable is None:
-            shown = (lo, hi) if why is _ROUNDED else (x.lo, x.hi)
-            loss = Loss(why, (*shown, bits), self.address, x.address)
-            variable = _quotient(expanded, lo, hi, bits, zeros, loss)
+            shown = (lo, hi, bits) if why is _ROUNDED else (x.lo, x.hi, bits)
+            variable = Variable(
+                lo >> bits, hi >> bits, None, Loss(why, shown, self.address, x.address)
+            )
+            if exact:
+                variable.expansion = expansion
+                variable.noise_lo, variable.noise_hi = (
+                    (1 << NOISE + zeros >> bits) - (1 << NOISE),
+                    0,
+                )
             if variable.hi == variable.lo + 1:
-                variable.split = Split(combine(terms, quotient, -1 << bits), lo, hi, bits)
+                rest = {v: c >> zeros for v, c in combine(terms, quotient, -1 << bits).items()}
+                variable.split = Split(rest, lo >> zeros, hi >> zeros, bits - zeros)
             self._quotients.remember(key, variable)
         return combine(quotient, {variable: 1}, 1), 0, (1 << bits) - (1 << zeros)
 
     def _product(self, x: Affine, y: Affine) -> Value:
         lo, hi = product_range(x.lo, x.hi, y.lo, y.hi)
-        if len(x.terms) * len(y.terms) > _MOST_PRODUCTS or (hi - lo).bit_length() > _MOST_BITS:
-            raise NotProvedError("result", "a product is never reduced", self.address)
+        if (hi - lo).bit_length() > _MOST_BITS:
+            raise NotProvedError("result", _UNREDUCED, self.address)
+        self._pairs = 0
         terms = self._distribute(x.terms, y.terms)
         return Affine(self, terms, lo, hi, x.plain and y.plain, ("mul", x, y))
 
     def _distribute(self, x: Terms, y: Terms, skipped: tuple[Variable, ...] = ()) -> Terms:
+        self._pairs += len(x) * len(y)
+        if self._pairs > _MOST_PAIRS:
+            raise NotProvedError("result", _UNREDUCED, self.address)
         terms: Terms = {}
         for v, c in x.items():
             for w, d in y.items():
@@ -207,18 +222,16 @@ class Domain:
         return self._products.remember((v, w), pair)
 
 
+def _holds_sum(x: Affine) -> bool:
+    """Whether x is a sum of two forms, but for constants added to it or multiplied in."""
+    while x.origin and type(x.origin[2]) is int and x.origin[0] in ("add", "sub", "mul"):
+        x = x.origin[1]
+    return bool(x.origin and x.origin[0] in ("add", "sub"))
+
+
 def _common_zeros(terms: Terms) -> int:
     """The low bits that are zero in every coefficient."""
-    union = 1 << 2 * SCALE
+    union = _ALL_ZEROS
     for coefficient in terms.values():
         union |= coefficient
     return (union & -union).bit_length() - 1
-
-
-def _quotient(expanded: Terms, lo: int, hi: int, bits: int, zeros: int, loss: Loss) -> Variable:
-    """floor(rest / 2^bits), where the rest is in [lo, hi] and a multiple of 2^zeros."""
-    variable = Variable(lo >> bits, hi >> bits, None, loss)
-    if _common_zeros(expanded) >= bits:  # otherwise its range is all that can be kept
-        variable.expansion = {older: weight >> bits for older, weight in expanded.items() if weight}
-        variable.noise_lo, variable.noise_hi = (1 << NOISE + zeros >> bits) - (1 << NOISE), 0
-    return variable

@@ -1,4 +1,4 @@
-"""Runs assembled code on symbolic values. It knows no instruction: the ISA model says what each does.
+"""Runs assembled code on symbolic values. The ISA model says what each instruction does.
 
 Counters and twiddles are plain numbers, so loops simply run. A branch, an address or a
 variable-time operand that is not one ends the proof.
@@ -13,7 +13,7 @@ from nttgen.isa_models import arm
 from nttgen.isa_models.algebra import Value
 from nttgen.isa_models.cores import Core
 from nttgen.isa_models.decoding import LONGEST, Decoder, Instruction, UnknownInstructionError
-from nttgen.verify.image import Image
+from nttgen.verify.image import Segment
 from nttgen.verify.prover.algebra import AffineAlgebra
 from nttgen.verify.prover.failure import NotProvedError
 from nttgen.verify.prover.memory import Memory
@@ -28,9 +28,13 @@ _decoder_for = cache(Decoder)
 
 class Executor:
     def __init__(
-        self, algebra: AffineAlgebra, core: Core, image: Image, reserved: Collection[int] = ()
+        self,
+        algebra: AffineAlgebra,
+        core: Core,
+        constants: Sequence[Segment],
+        reserved: Collection[int],
     ) -> None:
-        self.memory = Memory(algebra, core, image)
+        self.memory = Memory(algebra, core, constants)
         self.state = State(algebra, core, reserved)
         self.executed = 0
         self._algebra, self._domain, self._core = algebra, algebra.domain, core

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nttgen.generator.errors import RequestError
+from nttgen.generator.errors import RequestError, unknown_name
 from nttgen.generator.manifest import Manifest, read_manifest
 from nttgen.generator.ring import Ring
 from nttgen.isa_models.cores import CORES, Core
@@ -37,7 +38,7 @@ def prove_folder(
         raise RequestError(f"{folder} has no arithmetic kernel to prove; use `nttgen verify`")
     tools, report = find_toolchain(toolchain, manifest.target), Report()
     core = CORES[manifest.target]
-    reserved = [_register(core, name) for name in manifest.platform.reserve]
+    reserved = register_numbers(core, manifest.platform.reserve)
     progress("building")
     try:
         image = _build(folder, manifest, tools)
@@ -57,11 +58,13 @@ def prove_folder(
     return report
 
 
-def _register(core: Core, name: str) -> int:
-    number = core.isa.register_number(name)
-    if number is None:
-        raise RequestError(f"the manifest reserves {name!r}, which is no register of {core.name}")
-    return number
+def register_numbers(core: Core, names: Iterable[str]) -> list[int]:
+    numbers = []
+    for name in names:
+        if (number := core.isa.register_number(name)) is None:
+            raise unknown_name(f"register of {core.name}", name, core.isa.registers)
+        numbers.append(number)
+    return numbers
 
 
 def _build(folder: Path, manifest: Manifest, tools: Toolchain) -> Image:

@@ -35,7 +35,7 @@ class WordRing(Ring):
 
 
 def load_image(files: Sequence[Path], tools: Toolchain, core: Core, flags: Sequence[str]) -> Image:
-    """One linked ELF file as it is, or sources and objects built together. May raise `BuildError`."""
+    """One linked ELF file as it is, or sources and objects built together, or `BuildError`."""
     headers = {path: _header(path) for path in files}
     binaries = [path for path in files if headers[path].startswith(b"\x7fELF")]
     sources = [path for path in files if path not in binaries]
@@ -81,7 +81,7 @@ def _for_core(path: Path, core: Core) -> Image:
 
 
 def make_subject(
-    image: Image, core: Core, ring: Ring, contract: Contract, arguments: Sequence[str], alias: bool
+    image: Image, core: Core, ring: Ring, contract: Contract, arguments: Sequence[str]
 ) -> Subject:
     """Each argument is a parameter of the operation, a number, or SYMBOL or SYMBOL+OFFSET."""
     _address(image, contract.symbol)
@@ -96,7 +96,7 @@ def make_subject(
             f"{','.join(contract.parameters)},zetas"
         )
     values = [text if text in contract.parameters else _constant(image, text) for text in arguments]
-    return Subject(image, core, ring, contract, values, aliasing=alias)
+    return Subject(image, core, ring, contract, values, trusts_data=True)
 
 
 def _address(image: Image, symbol: str) -> int:

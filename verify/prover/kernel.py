@@ -38,7 +38,9 @@ class Subject:
     # Each argument: a parameter of the operation, by name, or a constant. Default: the parameters.
     arguments: Sequence[str | int] = ()
     reserved: Sequence[int] = ()  # registers that it must never write
+    borrowed: Sequence[int] = ()  # registers that the ABI reserves, but it may use and restore
     aliasing: bool = True  # r may be a
+    trusts_data: bool = False  # writable data is taken to hold its initial values
 
     @property
     def unsigned(self) -> bool:
@@ -81,7 +83,11 @@ class _Run:
             subject.ring.q, _UNKNOWNS_IN_A_PRODUCT if multiplies else _UNKNOWNS_IN_A_TRANSFORM
         )
         self._algebra = AffineAlgebra(self.domain)
-        self.executor = Executor(self._algebra, subject.core, subject.image, subject.reserved)
+        fixed = set(subject.core.isa.abi.fixed).difference(subject.borrowed)
+        constants = [s for s in subject.image.segments if subject.trusts_data or not s.writable]
+        self.executor = Executor(
+            self._algebra, subject.core, constants, {*fixed, *subject.reserved}
+        )
         self._size = subject.ring.coefficient_bytes
         self._inputs: dict[Variable, Input] = {}
         self._buffers = {name: self._buffer(name) for name in subject.contract.parameters}

@@ -32,7 +32,9 @@ from nttgen.verify.prover.variables import (
 if TYPE_CHECKING:
     from nttgen.verify.prover.domain import Domain
 
+_HALF = 1 << SCALE - 1
 _REDUCED_BITS = 8  # a form wider than q by more than this is taken to be half-way through
+_MOST_STEPS_TO_DECIDE = 48  # z3 takes too long to find a claim for more
 _SMALL_COEFFICIENT = 64  # larger ones in a stored sum may matter later, as in a fraction of q
 
 
@@ -68,7 +70,7 @@ class Leaves:
     def __init__(self, domain: Domain) -> None:
         self._domain, self._q = domain, domain.q
         self._recent = Recent(1 << 10)
-        self.lemmas: dict[tuple[object, Claim], Lemma] | None = None  # collected unless None
+        self.lemmas: dict[object, Lemma] | None = None  # collected unless None
         self.decider: Decider | None = None
         self.decided = 0
 
@@ -76,7 +78,7 @@ class Leaves:
         """x, with a leaf in place of its quotients if they have just reduced something."""
         terms, q = x.terms, self._q
         if blocking := obstacles(terms, q):
-            units = [terms[v] for v in blocking if abs(terms[v]) == 1]
+            units = [terms[v] for v in blocking if abs(terms[v]) == 1] if len(blocking) > 1 else []
             if len(units) < 4 and len(set(units)) < 2:
                 return x
             # Roundings may cancel only in value, as when two high products share their low word.
@@ -95,10 +97,10 @@ class Leaves:
             return Affine(self._domain, terms, x.lo, x.hi, has_residue(terms), x.origin)
         key = frozenset(inside.items())
         leaf = self._recent.find(key) or self._recent.remember(key, Variable(lo, hi, residue))
-        result = combine(outside, {leaf: 1}, 1)
-        least, most = interval(result)
+        result = outside | {leaf: 1}
+        least, most = interval(result) if outside else (lo, hi)
         value = Affine(self._domain, result, max(least, x.lo), min(most, x.hi), True, None)
-        self._record(x, terms, Range(value.lo, value.hi))
+        self._record(x, self._residue(terms) if outside else residue, value.lo, value.hi)
         return value
 
     def stored(self, x: Affine, bits: int) -> Value:
@@ -116,25 +118,27 @@ class Leaves:
 
     def named(self, x: Affine) -> Affine:
         """A leaf for a form that has a residue."""
-        known = tightest(x)
+        (lo, hi), residue = tightest(x), self._residue(x.terms)
         if not x.plain:
-            self._record(x, x.terms, known)
-        return self._domain.variable(Variable(*known, self._residue(x.terms)))
+            self._record(x, residue, lo, hi)
+        return self._domain.variable(Variable(lo, hi, residue))
 
     def decide(self, x: Value, within: Range | None) -> Affine | None:
         """A leaf for x on z3's word, where the forms find no residue or too wide a range."""
         trace = Trace.of(x) if self.decider and isinstance(x, Affine) else None
-        claim = self.decider(trace.sequence(), self._q, within) if self.decider and trace else None
-        if not (trace and claim):
-            if trace:
-                self.decider = None  # the proof is lost, and further questions would only be slow
+        if not (self.decider and trace and len(trace.steps) <= _MOST_STEPS_TO_DECIDE):
             return None
+        claim = self.decider(trace.sequence(), self._q, within)
+        if claim is None:
+            self.decider = None  # the proof is lost, and further questions would only be slow
+            return None
+        inputs = list(trace.inputs)
         self.decided += 1
         residue: Value = 0
         for factors, coefficient in claim.residue:
             term: Value = coefficient
             for factor in factors:
-                term = term * self._domain.variable(trace.inputs[factor])
+                term = term * self._domain.variable(inputs[factor])
             residue = residue + term
         terms = residue.terms if isinstance(residue, Affine) else {ONE: residue}
         if obstacles(terms, self._q):
@@ -144,12 +148,12 @@ class Leaves:
     def _separate(self, terms: Terms) -> tuple[Terms, int, int]:
         """The leaves that were merely added to the reduced value, and the bounds of that value."""
         expanded = expand(terms)
-        by_cases = any(variable.split for variable in terms)
-        tolerance = 1 if by_cases else 1 << SCALE - 2
+        by_cases = [variable for variable in terms if variable.split]
+        tolerance = 1 if by_cases else _HALF >> 1
         outside: Terms = {}
         for variable, weight in expanded.items():
             if variable.residue is not None and variable is not ONE:
-                whole = weight + (1 << SCALE - 1) >> SCALE
+                whole = weight + _HALF >> SCALE
                 if whole and abs(rest := weight - (whole << SCALE)) < tolerance:
                     outside[variable], expanded[variable] = whole, rest
         lo, hi = bounds(expanded)
@@ -163,8 +167,10 @@ class Leaves:
             ONE: 0
         }
 
-    def _record(self, x: Affine, terms: Terms, known: Range) -> None:
+    def _record(self, x: Affine, residue: Terms, lo: int, hi: int) -> None:
         if self.lemmas is not None and (trace := Trace.of(x)):
-            claim = Claim(known, trace.polynomial(self._residue(terms)))
-            sequence = trace.sequence()
-            self.lemmas.setdefault((sequence, claim), Lemma(sequence, claim, self._domain.address))
+            polynomial = trace.polynomial(residue)
+            key = (*trace.steps, *[(v.lo, v.hi) for v in trace.inputs], lo, hi, polynomial)
+            if key not in self.lemmas:
+                claim = Claim(Range(lo, hi), polynomial)
+                self.lemmas[key] = Lemma(trace.sequence(), claim, self._domain.address)

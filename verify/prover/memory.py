@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from nttgen.isa_models.algebra import Value
 from nttgen.isa_models.cores import Core
-from nttgen.verify.image import Image
+from nttgen.verify.image import Segment
 from nttgen.verify.prover.algebra import AffineAlgebra
 from nttgen.verify.prover.failure import NotProvedError
 from nttgen.verify.prover.values import Affine, Joined, Widened
@@ -33,9 +34,9 @@ class Region:
 
 
 class Memory:
-    def __init__(self, algebra: AffineAlgebra, core: Core, image: Image) -> None:
+    def __init__(self, algebra: AffineAlgebra, core: Core, constants: Sequence[Segment]) -> None:
         self._algebra, self._domain, self._core = algebra, algebra.domain, core
-        self._constants = [segment for segment in image.segments if not segment.writable]
+        self._constants = constants
         self._byteorder: Literal["big", "little"] = "big" if core.big_endian else "little"
         self._regions: dict[Variable, Region] = {}
         self.stack = self.region("the stack", 0, True, core.isa.abi.stack_alignment)

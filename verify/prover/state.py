@@ -32,7 +32,7 @@ class State:
 
     def __init__(self, algebra: AffineAlgebra, core: Core, reserved: Collection[int]) -> None:
         self._algebra, self._isa = algebra, core.isa
-        self._forbidden = {*reserved, *core.isa.abi.fixed}
+        self._forbidden = set(reserved)
         self._half = 1 << core.isa.bits - 1
         self._implicit: dict[str, _Effects] = {}
         self.values: list[Value] = [self._unknown(self.name(place)) for place in range(_DISCARDED)]
@@ -123,7 +123,7 @@ class State:
 
     def check_restored(self, before: Sequence[Value]) -> None:
         abi = self._isa.abi
-        kept = (*abi.saved, abi.stack_pointer, *(FPU + number for number in abi.saved_fpu))
+        kept = (*abi.saved, *abi.fixed, abi.stack_pointer, *(FPU + n for n in abi.saved_fpu))
         if changed := [self.name(p) for p in kept if not self.same(self.values[p], before[p])]:
             raise NotProvedError("abi", f"returns without restoring {', '.join(changed)}")
 

@@ -7,7 +7,7 @@ from nttgen.verify.prover.sequence import Polynomial, Sequence, Step
 from nttgen.verify.prover.values import Affine
 from nttgen.verify.prover.variables import ONE, Terms, Variable
 
-_MOST_STEPS = 800  # within Python's limit on recursion
+_DEEPEST = 400  # within Python's limit on recursion
 _SHIFTS = ("floor", "signed", "unsigned")
 
 
@@ -16,12 +16,12 @@ class _TooLongError(Exception):
 
 
 class Trace:
+    __slots__ = ("_places", "inputs", "steps")
+
     def __init__(self) -> None:
-        self.inputs: list[Variable] = []
-        self._steps: list[Step] = []
-        self._numbers: dict[Variable, int] = {}
+        self.inputs: dict[Variable, int] = {}  # with their numbers
+        self.steps: list[Step] = []
         self._places: dict[Affine, int] = {}
-        self._visits = 0
 
     @classmethod
     def of(cls, value: Affine) -> Trace | None:
@@ -30,43 +30,37 @@ class Trace:
             return None
         trace = cls()
         try:
-            trace._visit(value)
+            trace._visit(value, 0)
         except _TooLongError:
             return None
         return trace
 
     def sequence(self) -> Sequence:
-        return Sequence(tuple(Range(v.lo, v.hi) for v in self.inputs), tuple(self._steps))
+        return Sequence(tuple([Range(v.lo, v.hi) for v in self.inputs]), tuple(self.steps))
 
     def polynomial(self, terms: Terms) -> Polynomial:
-        return tuple((self._monomial(v), coefficient) for v, coefficient in terms.items())
+        return tuple(zip(map(self._monomial, terms), terms.values(), strict=False))
 
     def _monomial(self, variable: Variable) -> tuple[int, ...]:
-        if variable is ONE:
-            return ()
         if variable.factors:
             first, second = variable.factors
             return tuple(sorted(self._monomial(first) + self._monomial(second)))
-        if variable not in self._numbers:
-            self._numbers[variable] = len(self.inputs)
-            self.inputs.append(variable)
-        return (self._numbers[variable],)
+        return () if variable is ONE else (self.inputs.setdefault(variable, len(self.inputs)),)
 
-    def _visit(self, value: Affine | int) -> int:
-        step: Step
-        if isinstance(value, int):
-            self._steps.append(("number", value))
-            return len(self._steps) - 1
+    def _visit(self, value: Affine | int, depth: int) -> int:
+        steps = self.steps
+        if type(value) is not Affine:
+            steps.append(("number", value))
+            return len(steps) - 1
         if value in self._places:
             return self._places[value]
-        self._visits += 1
-        if self._visits > _MOST_STEPS:
-            raise _TooLongError
         if value.origin is None:
-            step = ("given", self.polynomial(value.terms), value.lo, value.hi)
-        else:
+            steps.append(("given", self.polynomial(value.terms), value.lo, value.hi))
+        elif depth < _DEEPEST:
             kind, x, y = value.origin
-            step = (kind, self._visit(x), y if kind in _SHIFTS else self._visit(y))
-        self._places[value] = len(self._steps)
-        self._steps.append(step)
-        return len(self._steps) - 1
+            x = self._visit(x, depth + 1)
+            steps.append((kind, x, y if kind in _SHIFTS else self._visit(y, depth + 1)))
+        else:
+            raise _TooLongError
+        self._places[value] = place = len(steps) - 1
+        return place

@@ -53,7 +53,7 @@ class Variable:
     )
 
     def __init__(self, lo: int, hi: int, residue: Terms | None, loss: Loss | None = None) -> None:
-        """A leaf. Inputs and products of leaves have an empty residue: they stand for themselves."""
+        """A leaf. Inputs and products of leaves stand for themselves, with an empty residue."""
         self.serial = next(_serials)
         self.lo, self.hi = lo, hi
         self.noise_lo, self.noise_hi = lo << NOISE, hi << NOISE
@@ -99,8 +99,9 @@ def interval(terms: Terms) -> tuple[int, int]:
 
 def expand(terms: Terms) -> Terms:
     """The same number over noises, times 2^SCALE. Coefficients may be zero."""
-    expanded = {variable: coefficient << SCALE for variable, coefficient in terms.items()}
+    expanded: Terms = {}
     for variable, coefficient in terms.items():
+        expanded[variable] = expanded.get(variable, 0) + (coefficient << SCALE)
         if variable.expansion is not None:
             for older, weight in variable.expansion.items():
                 expanded[older] = expanded.get(older, 0) + coefficient * weight
@@ -130,7 +131,8 @@ def take_nearest(expanded: Terms, bits: int, q: int, congruent: bool = False) ->
     shift = SCALE + bits
     unit, half = 1 << shift, 1 << shift - 1
     nearest: Terms = {}
-    pending = sorted((v for v in expanded if v.expansion is not None), key=by_age)
+    pending = [variable for variable in expanded if variable.expansion is not None]
+    pending.sort(key=by_age)
     while pending:
         variable = pending.pop()
         weight = expanded[variable]

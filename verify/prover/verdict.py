@@ -51,7 +51,7 @@ def decide(sequence: Sequence, q: int, within: Range | None) -> Claim | None:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A proof makes millions of small objects and next to no cycles; scanning them doubles its time."""
+    """A proof makes millions of small objects and next to no cycles, so scanning them is waste."""
     enabled = gc.isenabled()
     gc.disable()
     try:
