@@ -19,7 +19,7 @@ FOLDERS = ("cli", "generator", "isa_models", "targets", "templates", "verify")
 def copy_sources(destination):
     for name in FOLDERS:
         shutil.copytree(ROOT / name, destination / name, ignore=shutil.ignore_patterns("__py*"))
-    for name in ("LICENSE", "README.md", "pyproject.toml", "setup.py"):
+    for name in ("LICENSE", "pyproject.toml", "setup.py"):
         shutil.copy(ROOT / name, destination)
     return destination
 
@@ -40,24 +40,23 @@ def distributions(tmp_path_factory):
     for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Sources"]):
         run(*git, *words)
     run(sys.executable, "-m", "build", cwd=source)
-    return {
-        "wheel": next(source.glob("dist/*.whl")),
-        "sdist": next(source.glob("dist/*.tar.gz")),
-        "git": f"git+{source.as_uri()}",
-    }
+    wheel, sdist = (next(source.glob(f"dist/*.{ending}")) for ending in ("whl", "tar.gz"))
+    return wheel, sdist, f"git+{source.as_uri()}"
 
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("python", PYTHONS)
-def test_each_kind_of_installation_runs_the_main_job(distributions, tmp_path, python):
+def test_wheel_sdist_and_git_url_install_the_same_working_files(distributions, tmp_path, python):
     run(python, "-m", "venv", tmp_path / "venv")
     pip, nttgen = (tmp_path / "venv/bin" / name for name in ("pip", "nttgen"))
-    manifests = []
-    for kind, distribution in distributions.items():
-        run(pip, "install", distribution)
-        request = ("--preset", "newhope1024", "--target", "cortex-m4f")
-        run(nttgen, "generate", *request, "-o", kind, cwd=tmp_path)
-        manifests.append(json.loads((tmp_path / kind / "manifest.json").read_text()))
+    installed = []
+    for distribution in distributions:
         run(pip, "uninstall", "--yes", "nttgen")
-    assert manifests[0]["proof"]["status"] == "proved"
-    assert manifests == manifests[:1] * len(distributions)
+        run(pip, "install", "--no-compile", distribution)
+        (package,) = tmp_path.glob("venv/lib/python3.*/site-packages/nttgen")
+        installed.append({p: p.read_bytes() for p in package.rglob("*") if p.is_file()})
+    assert installed == installed[:1] * len(distributions)
+
+    request = ("--preset", "newhope1024", "--target", "cortex-m4f")
+    report = json.loads(run(nttgen, "generate", *request, "--json", cwd=tmp_path))
+    assert report["manifest"]["proof"]["status"] == "proved"
