@@ -31,30 +31,33 @@ class Table:
 class TableLayout:
     def __init__(self, rows: Sequence[Sequence[Known]], counts: tuple[int, ...]) -> None:
         self.rows, self.counts = rows, counts
-        self.alignment = max(known.size for row in rows for known in row)
+        # What each row and those inside it need, and 1 behind the last.
+        alignments = [
+            max((k.size for row in rows[n:] for k in row), default=1) for n in range(len(rows) + 1)
+        ]
+        self.alignment = max(4, alignments[0])
+        alignments[0] = self.alignment
         self.offsets: dict[Known, int] = {}  # in the first iteration of every loop
         self.starts = [0]  # of each row, and the end of the last
-        for row in rows:
+        for row, inner in zip(rows, alignments[1:], strict=True):
             end = self.starts[-1]
             for known in row:
                 self.offsets[known] = end + -end % known.size
                 end = self.offsets[known] + known.size
-            self.starts.append(end + -end % self.alignment)
+            self.starts.append(end + -end % inner)
         self.steps = [0] * (len(counts) + 1)  # by level; the one at 0 stays 0
+        self.paddings = [0] * len(rows)  # behind each row and those inside it
         self.size = 0
         for level in reversed(range(len(rows))):
             self.size += self.starts[level + 1] - self.starts[level]
+            self.paddings[level] = -self.size % alignments[level]
+            self.size += self.paddings[level]
             if level and any(known.values.shape[level - 1] > 1 for known in self.offsets):
                 self.steps[level] = self.size
                 self.size *= counts[level - 1]
-        self.padding = -self.size % 4
-        self.size += self.padding
 
     def build(self, shared: bool) -> Table:
-        rows = [row for row in self._rows(0, ()) if row]
-        if self.padding:
-            rows.append(((1, 0),) * self.padding)
-        return Table(tuple(rows), max(4, self.alignment), shared)
+        return Table(tuple(row for row in self._rows(0, ()) if row), self.alignment, shared)
 
     def _rows(self, level: int, index: tuple[int, ...]) -> Iterator[tuple[tuple[int, int], ...]]:
         entries: list[tuple[int, int]] = []
@@ -69,6 +72,7 @@ class TableLayout:
         if level + 1 < len(self.rows):
             for i in range(self.counts[level] if self.steps[level + 1] else 1):
                 yield from self._rows(level + 1, (*index, i))
+        yield ((1, 0),) * self.paddings[level]
 
 
 def signedness(known: Known) -> bool | None:

@@ -204,3 +204,15 @@ def test_rv32_hides_its_multiplier_where_that_is_free(tmp_path):
     # The code for the ideal core does as well there.
     elf = build([ideal], platform, toolchain("zig", "rv32im"), tmp_path)
     check_case(slow, replace(ideal, cost=slow.link().cost), elf)
+
+
+@pytest.mark.parametrize("target", ONE_OF_EACH)
+def test_short_entries_take_two_bytes_beside_whole_words(target, tmp_path):
+    body = Body((4, 5))
+    words = words_for(Platform(target))(body)
+    outer = body.constant(0x12345678 + np.arange(4).reshape(4, 1))
+    inner = body.constant(np.arange(20).reshape(4, 5) - 9, size=2)
+    body.store(A, 0, 4, words.add(words.multiply(body.load(A, 0, 4), outer), inner))
+    nest = LoopNest(body, {A: (20, 4)})
+    checked(Platform(target), nest, tmp_path)
+    assert backend_for(Platform(target)).compile(nest, Layout()).cost.table_bytes == 4 * (4 + 12)
