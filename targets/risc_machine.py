@@ -27,20 +27,14 @@ class RiscMachine(Machine):
         return self.immediates
 
     def access(
-        self,
-        data: Value,
-        base: Value,
-        offset: int | Value,
-        memory: Memory,
-        signed: bool | None,
-        category: str,
+        self, data: Value, base: Value, offset: int | Value, memory: Memory, category: str
     ) -> Code:
         width = {1: "b", 2: "h", 4: "w", 8: "d"}[memory.size]
         if memory.stores:
             return [
                 Instruction(self.forms["s" + width], (), (data, offset, base), category, memory)
             ]
-        form = self.forms["l" + width + "u" * (signed is False and memory.size < self.word)]
+        form = self.forms["l" + width + "u" * (memory.signed is False and memory.size < self.word)]
         return [Instruction(form, (data,), (offset, base), category, memory)]
 
     @abstractmethod
@@ -62,7 +56,7 @@ class RiscMachine(Machine):
             offset = near - self.word * count
             for code, stores in ((saves, True), (restores, False)):
                 memory = Memory(SLOTS, offset, self.word, stores)
-                code += self.access(kept, stack, offset, memory, True, "loops")
+                code += self.access(kept, stack, offset, memory, "loops")
         prologue = (
             self.advance(stack, stack, -near) + saves + self.advance(stack, stack, near - total)
         )

@@ -73,6 +73,7 @@ class Lowered:
     incoming: dict[int, Value]  # by argument
     cursors: list[Cursor]
     carried: list[Value]
+    data: list[Value]  # the variables that hold the nest's own values, carried ones included
     result: Value | None  # a variable
     scratch_bytes: int
     open_ended: list[bool]  # for each loop, whether its count is decided at run time
@@ -214,7 +215,7 @@ class _Lowering:
         exact = depth > 0 and not any(open_ended) and not closings[0].code
         return Lowered(
             (self.way, self.stride), source.counts, entry, openings, body, closings, incoming,
-            self.cursors, source.carried, result, scratch, open_ended, exact,
+            self.cursors, source.carried, source.data, result, scratch, open_ended, exact,
         )  # fmt: skip
 
     def _travel(self) -> int:
@@ -286,6 +287,7 @@ class _Lowering:
             cursor.position = cursor.bias
             if finished is not None:
                 cursor.position += self.source.counts[finished] * cursor.steps[finished]
+        ordered = self.source.nest.ordered
         stops: dict[Cursor, Iterator[int]] = {}
         accesses = [item for item in section if isinstance(item, Access)]
         for cursor in self.cursors if self.way != "index" else ():
@@ -300,8 +302,8 @@ class _Lowering:
             base, offset = self._reach(code, item, stops)
             space = ANYWHERE if isinstance(item.pointer, Value) else item.pointer.argument
             space = SCRATCH if item.pointer == STACK else space
-            memory = Memory(space, item.offset, item.size, item.stores, self.source.nest.ordered)
-            code += self.machine.access(item.data, base, offset, memory, item.signed, "memory")
+            memory = Memory(space, item.offset, item.size, item.stores, item.signed, ordered)
+            code += self.machine.access(item.data, base, offset, memory, "memory")
         return code
 
     def _reach(

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from nttgen.generator.backend.homes import CrowdedError
 from nttgen.generator.backend.instruction import Instruction, Register, Value, ties
 from nttgen.generator.backend.machine import Code, Machine
-from nttgen.generator.backend.spill import CrowdedError, Fitted
+from nttgen.generator.backend.spill import Fitted
 
 
 def colour(

@@ -13,6 +13,8 @@ from nttgen.generator.backend.interface import Layout
 from nttgen.generator.backend.machine import Machine
 from nttgen.generator.backend.usage import Usage
 
+FORBIDDEN = 1e6  # a factor that puts a value first in line for a register or a park
+
 
 class Costs:
     def __init__(self, usage: Usage, machine: Machine, layout: Layout) -> None:
@@ -47,6 +49,8 @@ class Costs:
         options = {"stack": fetches * self.load + self.preparation(value) + 1.5 * self.runs(value)}
         if value in self.fleeting:
             options.clear()
+        elif value in self.usage.lowered.data and not self.layout.spill:
+            options["stack"] *= FORBIDDEN
         if isinstance(value, Known) and not value.level:
             options["immediate"] = fetches * len(self.built[value])
             if self.layout.twiddles == "immediates" or len(self.built[value]) == 1:

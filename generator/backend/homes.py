@@ -30,6 +30,10 @@ Place = Register | int  # a park, or a slot's offset from the stack pointer
 FILL_FROM = 3  # parked constants, from which one block load beats building each
 
 
+class CrowdedError(InfeasibleError):
+    """The nest needs more registers than these homes leave it."""
+
+
 class Homes:
     def __init__(self, costs: Costs, resident: Sequence[Value], data_parks: int) -> None:
         self.costs, self.machine, self.usage = costs, costs.machine, costs.usage
@@ -75,6 +79,8 @@ class Homes:
         in_order = dict.fromkeys((*(known for known in columns if known in parked), *parked))
         self.places.update(zip(in_order, self.machine.parks, strict=False))
         self.free_parks = self.machine.parks[len(in_order) :]
+        if not costs.layout.spill and any(value in usage.lowered.data for value in stacked):
+            raise CrowdedError
         for value in stacked:
             self.places[value] = self.slot_bytes
             self.slot_bytes += self.machine.word
@@ -146,8 +152,8 @@ class Homes:
             near = reach[-1] // 8 * 8 if offset > 0 else 0
             code = self.machine.advance(to, base, offset - near, "twiddles")
             base, offset = to, near
-        memory = Memory(TABLE, offset, known.size)
-        return code + self.machine.access(to, base, offset, memory, signedness(known), "twiddles")
+        memory = Memory(TABLE, offset, known.size, signed=signedness(known))
+        return code + self.machine.access(to, base, offset, memory, "twiddles")
 
     def read(self, to: Value, place: Place, category: str) -> Code:
         if isinstance(place, Register):
@@ -164,7 +170,7 @@ class Homes:
         if offset not in machine.reach(machine.word, stack=True):
             raise InfeasibleError("the loop keeps more on the stack than an offset can reach")
         memory = Memory(SLOTS, offset, machine.word, stores)
-        return machine.access(value, machine.stack_pointer, offset, memory, True, category)
+        return machine.access(value, machine.stack_pointer, offset, memory, category)
 
     def setup(self, level: int) -> Block:
         """The block that brings the constants of one level to their places."""

@@ -62,6 +62,7 @@ class Memory(NamedTuple):
     start: int
     size: int
     stores: bool = False
+    signed: bool | None = True  # how a load extends; None: either way will do
     aliases: bool = False  # may overlap any access through another argument
 
     def conflicts(self, other: Memory) -> bool:

@@ -111,4 +111,4 @@ def link(
 
 def _slot(machine: Machine, value: Value, offset: int, stores: bool) -> Code:
     memory = Memory(SLOTS, offset, machine.word, stores)
-    return machine.access(value, machine.stack_pointer, offset, memory, True, "loops")
+    return machine.access(value, machine.stack_pointer, offset, memory, "loops")

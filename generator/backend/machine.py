@@ -168,13 +168,7 @@ class Machine(ABC):
 
     @abstractmethod
     def access(
-        self,
-        data: Value,
-        base: Value,
-        offset: int | Value,
-        memory: Memory,
-        signed: bool | None,
-        category: str,
+        self, data: Value, base: Value, offset: int | Value, memory: Memory, category: str
     ) -> Code:
         """A load or a store, as `memory` says; at a register offset only if "index" is offered."""
 

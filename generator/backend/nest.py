@@ -11,6 +11,7 @@ from itertools import islice
 
 from nttgen.generator.backend.addressing import Way, lowerings
 from nttgen.generator.backend.code import CATEGORIES, LoopNest
+from nttgen.generator.backend.homes import CrowdedError
 from nttgen.generator.backend.interface import CompiledNest, Cost, Layout
 from nttgen.generator.backend.link import Pass, general_count
 from nttgen.generator.backend.listing import Pricer, code_size, written_registers
@@ -18,7 +19,6 @@ from nttgen.generator.backend.machine import Machine, NeedsLinkRegisterError
 from nttgen.generator.backend.plan import Plan
 from nttgen.generator.backend.reorder import Order, better_order
 from nttgen.generator.backend.search import OUTER_WORK, Search
-from nttgen.generator.backend.spill import CrowdedError
 from nttgen.generator.backend.unroll import Unrolled, parks_in_use, unroll
 from nttgen.generator.errors import InfeasibleError
 

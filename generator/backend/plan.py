@@ -8,12 +8,12 @@ from dataclasses import replace
 from nttgen.generator.backend.addressing import Block
 from nttgen.generator.backend.colour import colour
 from nttgen.generator.backend.costs import Costs
-from nttgen.generator.backend.homes import Homes
+from nttgen.generator.backend.homes import CrowdedError, Homes
 from nttgen.generator.backend.instruction import ADDRESS, Instruction, Known, Register, Value
 from nttgen.generator.backend.listing import Item
 from nttgen.generator.backend.machine import Code
 from nttgen.generator.backend.schedule import Scheduler, rough_cycles
-from nttgen.generator.backend.spill import CrowdedError, Fitted, fit
+from nttgen.generator.backend.spill import Fitted, fit
 from nttgen.generator.backend.usage import flags_read
 from nttgen.generator.errors import InfeasibleError
 
@@ -37,8 +37,8 @@ class Plan:
         for data_parks in dict.fromkeys(
             min(max(shortfall, 0) + more, parks) for more in (0, 1, 3, parks)
         ):
-            self.homes = Homes(costs, resident, data_parks)
             try:
+                self.homes = Homes(costs, resident, data_parks)
                 self.blocks = self._fit()
                 break
             except CrowdedError:

@@ -11,11 +11,11 @@ from math import inf
 
 from nttgen.generator.backend.addressing import Lowered
 from nttgen.generator.backend.costs import Costs
+from nttgen.generator.backend.homes import CrowdedError
 from nttgen.generator.backend.instruction import Value
 from nttgen.generator.backend.interface import Layout
 from nttgen.generator.backend.machine import Machine
 from nttgen.generator.backend.plan import Plan
-from nttgen.generator.backend.spill import CrowdedError
 from nttgen.generator.backend.usage import Usage
 
 EXCHANGES = 3  # residents and others, on each side of the cut, that a thorough search exchanges

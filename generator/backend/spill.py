@@ -11,14 +11,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from nttgen.generator.backend.addressing import Block
-from nttgen.generator.backend.homes import Homes, Place
+from nttgen.generator.backend.homes import CrowdedError, Homes, Place
 from nttgen.generator.backend.instruction import ASSIGN, Instruction, Register, Value, ties
 from nttgen.generator.backend.machine import Code
-from nttgen.generator.errors import InfeasibleError
-
-
-class CrowdedError(InfeasibleError):
-    """A block needs more registers than these homes leave it."""
 
 
 @dataclass
@@ -302,7 +297,7 @@ class _Fitter:
         if value in self.borrowed:
             return True
         return not self.is_body and (
-            value in self.homes.resident and value not in self.homes.usage.lowered.carried
+            value in self.homes.resident and value not in self.homes.usage.lowered.data
         )
 
     def _free_place(self, lenders: list[Value]) -> Place:

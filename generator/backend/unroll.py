@@ -48,6 +48,7 @@ class Unrolled:
     after: Section = field(default_factory=list)
     arguments: dict[int, Value] = field(default_factory=dict)
     carried: list[Value] = field(default_factory=list)
+    data: list[Value] = field(default_factory=list)  # these, and what `before` leaves for later
     until: tuple[Value, Value] | None = None
     result: Value | None = None
 
@@ -98,6 +99,7 @@ class _Unroller:
             self._export(before)
             out.carried = [Value() for _ in start]
             self._assign(before, out.carried, start)
+            out.data += out.carried
             start = out.carried
         for copy in range(self.copies):
             self.names.update(zip(body.carried, start, strict=True))
@@ -131,6 +133,7 @@ class _Unroller:
             variable = Value()
             self._assign(before, [variable], [self.names[name]])
             self.names[name] = variable
+            self.out.data.append(variable)
 
     def _copied(self, value: Value, section: Section) -> Value:
         """The value, or a copy if the end of the iteration would put it out of reach."""

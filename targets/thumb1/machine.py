@@ -89,20 +89,14 @@ class Thumb1Machine(ArmMachine):
         return range(0, 32 * size, size)
 
     def access(
-        self,
-        data: Value,
-        base: Value,
-        offset: int | Value,
-        memory: Memory,
-        signed: bool | None,
-        category: str,
+        self, data: Value, base: Value, offset: int | Value, memory: Memory, category: str
     ) -> Code:
         if isinstance(offset, Value):
-            form = transfer(memory, signed) + "_reg"
+            form = transfer(memory, memory.signed) + "_reg"
             return [self.single(form, data, base, offset, memory, category)]
         form = transfer(memory, False) + "_sp" * (base is self.stack_pointer)
         code = [self.single(form, data, base, offset, memory, category)]
-        if signed and memory.size < 4 and not memory.stores:  # ldrsh takes no immediate
+        if memory.signed and memory.size < 4 and not memory.stores:  # ldrsh takes no immediate
             code.append(self.op("sxt" + form[-1], data, data, category=category))
         return code
 

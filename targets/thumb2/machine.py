@@ -69,15 +69,9 @@ class Thumb2Machine(ArmMachine):
         return range(-255, 4096)
 
     def access(
-        self,
-        data: Value,
-        base: Value,
-        offset: int | Value,
-        memory: Memory,
-        signed: bool | None,
-        category: str,
+        self, data: Value, base: Value, offset: int | Value, memory: Memory, category: str
     ) -> Code:
-        form = transfer(memory, signed) + "_reg" * isinstance(offset, Value)
+        form = transfer(memory, memory.signed) + "_reg" * isinstance(offset, Value)
         return [self.single(form, data, base, offset, memory, category)]
 
     def address(self, to: Value) -> Sequence[Item]:

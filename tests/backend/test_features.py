@@ -216,3 +216,19 @@ def test_short_entries_take_two_bytes_beside_whole_words(target, tmp_path):
     nest = LoopNest(body, {A: (20, 4)})
     checked(Platform(target), nest, tmp_path)
     assert backend_for(Platform(target)).compile(nest, Layout()).cost.table_bytes == 4 * (4 + 12)
+
+
+def test_carried_values_are_data_too(tmp_path):
+    body = Body((3,))
+    with body.before():
+        state = [body.carry(body.load(A, 4 * k, 4)) for k in range(16)]
+    for carried, other in zip(state, state[::-1], strict=True):
+        carried.following = body.op("add", carried, other) if carried is state[0] else carried
+    with body.after():
+        for k, carried in enumerate(state):
+            body.store(A, 4 * k, 4, carried)
+    nest = LoopNest(body, {})
+    assert "[sp" not in checked(Platform("cortex-m4f"), nest, tmp_path)
+    with pytest.raises(InfeasibleError, match="may use 14"):
+        backend_for(Platform("cortex-m4")).compile(nest, Layout())
+    checked(Platform("cortex-m4"), nest, tmp_path, Layout(spill=True))
