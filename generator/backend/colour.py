@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from math import inf
 
 from nttgen.generator.backend.homes import CrowdedError
 from nttgen.generator.backend.instruction import Instruction, Register, Value, ties
@@ -46,7 +47,10 @@ def colour(
             if wanted is None or wanted in busy:
                 choices = order if instruction.form.access else (*freed, *order)
                 free = [r for r in choices if r not in busy]
-                wanted = next((r for r in free if claims.get(r, end) >= end), free[0])
+                # The register that an output claims soonest after this value ends, else latest.
+                fitting = [r for r in free if claims.get(r, end) >= end]
+                wanted = min(fitting, key=lambda r: claims.get(r, inf), default=None)
+                wanted = wanted or max(free, key=claims.__getitem__)
             given[place] = at[value] = wanted
             busy.add(wanted)
         for _, value, end, _ in results:
