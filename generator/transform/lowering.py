@@ -154,5 +154,6 @@ def _describe(
     return (
         f"{layers}: {', '.join(notes)}.\n"
         f"Groups of {group} coefficients in {len(span.offsets)} registers, "
-        f"{reductions or 'none'} reduced on the way. In {entry}, out {stored}."
+        f"{reductions or 'none'} reduced on the way.\n"
+        f"Values come in {entry} and go in {stored}."
     )

@@ -1,0 +1,57 @@
+"""Generates, emulates and proves the three kernels of a product, and gives their figures."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nttgen.generation import compile_request, library_product
+from nttgen.generator.library import Library
+from nttgen.generator.manifest import write_manifest
+from nttgen.options import GENERATE
+from nttgen.output import write_files
+from nttgen.peers import PRODUCT
+from nttgen.requests import build_request
+from nttgen.settings import Settings
+from nttgen.verify.checks import verify_folder
+from nttgen.verify.prover import prove_folder
+
+
+@dataclass(frozen=True)
+class Figures:
+    cycles: int
+    instructions: int
+    bytes: int
+    floor: int  # cycles of the arithmetic alone, without reductions between butterflies
+    latency_cycles: int | None  # on RV32IM with a multiplier of three cycles
+
+
+def compile_product(target: str, preset: str, optimize: str = "speed") -> Library:
+    """As `nttgen generate` compiles them."""
+    options = {"target": target, "preset": preset, "optimize": optimize}
+    request = build_request(Settings(GENERATE, options))
+    return compile_request(replace(request, kernels=tuple(dict.fromkeys(PRODUCT))))
+
+
+def measure(target: str, preset: str, optimize: str = "speed") -> dict[str, Figures]:
+    """Cycles are counted on the emulator's trace. Raises if a kernel is wrong or not proved."""
+    library = compile_product(target, preset, optimize)
+    product = library_product(library, "benchmark")
+    with TemporaryDirectory(prefix="nttgen-") as scratch:
+        folder = Path(scratch, "kernels")
+        write_files(folder, product.files)
+        write_manifest(folder, product.manifest)
+        tested, proved = verify_folder(folder), prove_folder(folder)
+    if failures := [*tested.failures, *proved.failures]:
+        raise RuntimeError(f"{preset} on {target}: {failures}")
+    return {
+        name: Figures(
+            tested.figures[name]["cycles"],
+            tested.figures[name]["instructions"],
+            kernel.function.cost.bytes,
+            kernel.function.cost.categories["arithmetic"],
+            tested.figures[name].get("cycles_latency_3"),
+        )
+        for name, kernel in library.kernels.items()
+    }
