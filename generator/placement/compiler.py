@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from nttgen.generator.backend.addressing import Lowered, lowerings
@@ -10,6 +11,7 @@ from nttgen.generator.backend.code import LoopNest
 from nttgen.generator.backend.costs import Costs
 from nttgen.generator.backend.interface import Function, Layout
 from nttgen.generator.backend.link import link
+from nttgen.generator.backend.listing import Item
 from nttgen.generator.backend.machine import Machine, NeedsLinkRegisterError
 from nttgen.generator.backend.nest import finished
 from nttgen.generator.backend.plan import Plan
@@ -20,9 +22,11 @@ from nttgen.generator.errors import InfeasibleError
 ADDRESSINGS_TRIED = 2
 _LAYOUT = Layout(spill=True)
 
+Polish = Callable[[Sequence[Item], Machine], Sequence[Item]]  # a last pass over allocated code
+
 
 def functions(
-    machine: Machine, symbol: str, nest: LoopNest, keeps_control: bool
+    machine: Machine, symbol: str, nest: LoopNest, keeps_control: bool, polish: Polish | None
 ) -> Iterator[Function]:
     """The nest under each way of addressing with which it fits, if there is any.
 
@@ -39,8 +43,11 @@ def functions(
                 compiled = finished(_plan(machine, lowered, keeps_control), nest, _LAYOUT)
             except (InfeasibleError, NeedsLinkRegisterError):
                 break
-            function, needed = link(machine, symbol, [compiled.code], base)
-            if needed <= base or not compiled.code.scratch_bytes:
+            code = compiled.code
+            if polish:
+                code = replace(code, items=polish(code.items, machine))
+            function, needed = link(machine, symbol, [code], base)
+            if needed <= base or not code.scratch_bytes:
                 yield function
                 break
             base = needed

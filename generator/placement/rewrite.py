@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from nttgen.generator.backend.code import Body, Carried, Load, Operation, Reg, Statement, Store
@@ -22,6 +22,7 @@ from nttgen.generator.placement.residency import (
 from nttgen.generator.placement.slots import Slot, Stay, lodge, park, stays
 
 _HANDOVER = "handover"  # no instruction: its result is its source, with a life of its own
+_BURST = "burst"  # nor this: its sources are stored here, and its result is room for their address
 
 
 @dataclass
@@ -32,6 +33,12 @@ class Program:
     origins: dict[Reg, Origin] = field(default_factory=dict)
     # Memory that a carried value may wait in, instead of the stack.
     homes: dict[Reg, Slot] = field(default_factory=dict)
+    bursts: bool = False  # whether `together` counts
+
+    def together(self, values: Iterable[Reg]) -> None:
+        """Those of these values that must be stored are stored here, in adjacent slots."""
+        if self.bursts:
+            self.body.op(_BURST, *values)
 
     def fetch(self, slot: Slot, size: int) -> Reg:
         """The word in a slot, loaded whenever it is needed."""
@@ -74,8 +81,29 @@ class Placement:
         bounds = self.residency.bounds
         outside = sum(moments(bounds[s][0], bounds[s][1] + 1) for s in (OPENING, CLOSING))
         in_memory = [stay for stay in self.waiting if stay not in self.parked]
-        slots = self.parked | lodge(in_memory, self.program.homes, outside, self.limits.word)
-        return _Writer(self, slots).run()
+        bursts = self._bursts(in_memory)
+        homes, size = self.program.homes, self.limits.word
+        slots = lodge(in_memory, list(bursts.values()), homes, outside, size)
+        return _Writer(self, self.parked | slots, bursts).run()
+
+    def _bursts(self, in_memory: list[Stay]) -> dict[int, list[Stay]]:
+        """For each burst in the loop, by its place: the stays whose values last until then."""
+        stay_of = {life: stay for stay in in_memory for life in stay.lives}
+        start, end = self.residency.bounds[LOOP]
+        found = {}
+        for place in range(start // 2, end // 2):
+            statement = self.residency.timeline[place]
+            if isinstance(statement, Operation) and statement.form == _BURST:
+                lives = [
+                    self.residency.lives[LOOP, x] for x in statement.sources if isinstance(x, Reg)
+                ]
+                found[place] = [
+                    stay_of[life]
+                    for life in lives
+                    if life in stay_of
+                    and all(gap.kept for gap in life.gaps if gap.end <= 2 * place)
+                ]
+        return found
 
 
 def _hand_over(program: Program) -> None:
@@ -98,10 +126,18 @@ def _hand_over(program: Program) -> None:
 
 
 class _Writer:
-    def __init__(self, placement: Placement, slots: Mapping[Stay, Slot]) -> None:
+    def __init__(
+        self, placement: Placement, slots: Mapping[Stay, Slot], bursts: Mapping[int, list[Stay]]
+    ) -> None:
         self.source, self.residency = placement.program.body, placement.residency
         self.size = placement.limits.word
         self.slots = {life: slot for stay, slot in slots.items() for life in stay.lives}
+        # Of the two lives that a carried value has in the loop, the one that the loop makes.
+        self.bursts = {
+            place: [max(stay.looped, key=lambda life: life.gaps[-1].leaving) for stay in members]
+            for place, members in bursts.items()
+        }
+        self.delayed = {life for lives in self.bursts.values() for life in lives}
         parked = {life for stay in placement.parked for life in stay.lives}
         # By statement; moves from parks go last, so that they split no run of loads.
         self.loads: defaultdict[int, list[Gap]] = defaultdict(list)
@@ -148,7 +184,10 @@ class _Writer:
             if statement := self.residency.timeline[place]:
                 self._statement(statement)
                 for result in operands(statement)[1]:
-                    self._store(lives[section, result])
+                    if lives[section, result] not in self.delayed:
+                        self._store(lives[section, result])
+            for life in self.bursts.get(place, ()):
+                self._store(life)
 
     def _load(self, life: Life) -> None:
         origin = life.origin
@@ -168,6 +207,8 @@ class _Writer:
     def _statement(self, statement: Statement) -> None:
         if isinstance(statement, Operation):
             sources = tuple(x if isinstance(x, int) else self._name(x) for x in statement.sources)
+            if statement.form == _BURST:
+                return
             if statement.form == _HANDOVER:
                 assert isinstance(sources[0], Reg)
                 self.names[statement.results[0]] = sources[0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from nttgen.generator.backend.code import PARKS, STACK, Pointer, Reg
@@ -27,11 +28,14 @@ class Stay:
     def looped(self) -> list[Life]:
         return [life for life in self.lives if life.section == LOOP]
 
-    def thinness(self) -> tuple[bool, float]:
-        """Time for each access: what is busiest gains most from a park."""
-        lives = self.looped or self.lives
-        accesses = 1 + sum(gap.needs_load for life in lives for gap in life.gaps)
-        return not self.looped, sum(_span(life).bit_count() for life in lives) / accesses
+    @cached_property
+    def accesses(self) -> int:
+        """Its store and its loads: in one iteration, if it has a life in the loop."""
+        return 1 + sum(gap.needs_load for life in self.looped or self.lives for gap in life.gaps)
+
+    @cached_property
+    def length(self) -> int:
+        return sum(_span(life).bit_count() for life in self.looped or self.lives)
 
 
 def _span(life: Life) -> int:
@@ -58,24 +62,42 @@ def stays(residency: Residency) -> list[Stay]:
 
 
 def park(waiting: Sequence[Stay], parks: int, size: int) -> dict[Stay, Slot]:
-    """Those that get one of `parks` registers."""
-    busy = [0] * parks
-    slots = {}
-    for stay in sorted(waiting, key=Stay.thinness):
-        number = next((n for n, span in enumerate(busy) if not span & stay.span), None)
-        if number is not None:
-            busy[number] |= stay.span
-            slots[stay] = Slot(PARKS, number * size)
-    return slots
+    """Those that get one of `parks` registers: the busiest, for their time or in all."""
+
+    def packed(power: int) -> dict[Stay, Slot]:
+        busy = [0] * parks
+        slots = {}
+        for stay in sorted(
+            waiting, key=lambda stay: (not stay.looped, stay.length / stay.accesses**power)
+        ):
+            number = next((n for n, span in enumerate(busy) if not span & stay.span), None)
+            if number is not None:
+                busy[number] |= stay.span
+                slots[stay] = Slot(PARKS, number * size)
+        return slots
+
+    if not parks:
+        return {}
+    choices = (packed(power) for power in (1, 4))
+    return max(choices, key=lambda slots: sum(stay.accesses for stay in slots if stay.looped))
 
 
 def lodge(
-    waiting: Sequence[Stay], homes: Mapping[Reg, Slot], outside: int, size: int
+    waiting: Sequence[Stay],
+    bursts: Sequence[Sequence[Stay]],
+    homes: Mapping[Reg, Slot],
+    outside: int,
+    size: int,
 ) -> dict[Stay, Slot]:
-    """Memory for all. A home serves others while its owner is away, except at `outside`."""
-    slots: dict[Stay, Slot] = {}
-    busy = dict.fromkeys(homes.values(), outside)
-    for stay in sorted(waiting, key=lambda stay: (not stay.carried, stay.span & -stay.span)):
+    """Memory for all, with adjacent slots for the stays of each burst.
+
+    A home serves others while its owner is away, except at the moments `outside`.
+    """
+    adjacent = (stay for burst in bursts for stay in burst)
+    slots = {stay: Slot(STACK, size * number) for number, stay in enumerate(adjacent)}
+    busy = dict.fromkeys(homes.values(), outside) | {s: stay.span for stay, s in slots.items()}
+    others = (stay for stay in waiting if stay not in slots)
+    for stay in sorted(others, key=lambda stay: (not stay.carried, stay.span & -stay.span)):
         end = stay.span.bit_length()
 
         def slack(slot: Slot, end: int = end) -> float:

@@ -15,6 +15,7 @@ from nttgen.generator.placement.rewrite import Program, placed
 from nttgen.generator.request import Platform
 from nttgen.isa_models.cores import CORES
 from nttgen.targets.backends import MACHINES, backend_for
+from nttgen.targets.bitwise.bursts import with_bursts
 from nttgen.targets.bitwise.logic import LOGICS
 
 FEWEST_REGISTERS = 6
@@ -64,10 +65,12 @@ class Fitter:
         most = len(parks) - (CONTROL_REGISTERS + 1) * bool(self.machine.core.fpu_registers)
         for count in range(most, most - 1 - (self.machine.link in parks), -1):
             limits = self.limits(pointers, max(count, 0))
-            nest = LoopNest(placed(build(limits), limits), {}, comment)
+            program = build(limits)
+            nest = LoopNest(placed(program, limits), {}, comment)
             machine = copy(self.machine)
             machine.parks = parks[:count] if self.machine.link in parks else parks
-            found = list(functions(machine, symbol, nest, self.keeps_control))
+            polish = with_bursts if program.bursts else None
+            found = list(functions(machine, symbol, nest, self.keeps_control, polish))
             if found:
                 yield from found
                 return

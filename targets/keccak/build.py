@@ -47,13 +47,15 @@ def _shapes(fitter: Fitter, optimize: str) -> list[Shape]:
         return [Shape(1)]
     if not is_interleaved(fitter.machine.core.name):
         return [Shape(4)]
-    return [Shape(2, in_place=True) if optimize == "stack" else Shape(2, peeled=True)]
+    if optimize == "stack":
+        return [Shape(2, in_place=True)]
+    return [Shape(2, peeled=True, bursts=fitter.machine.isa.name == "thumb1")]
 
 
 def _permutations(fitter: Fitter, symbol: str, shape: Shape) -> Iterator[Function]:
     def build(limits: Limits) -> Program:
         bits = fitter.machine.isa.bits
-        schedule = best_schedule(fitter.logic, bits, limits)
+        schedule = best_schedule(fitter.logic, bits, limits, shape.bursts)
         return Permutation(fitter.logic, bits, schedule, shape).build()
 
     comment = f"{ROUNDS} rounds, {shape.rounds} an iteration"

@@ -24,6 +24,8 @@ class Shape(NamedTuple):
     peeled: bool = False
     # Between rounds the words wait in the caller's state, which takes a register.
     in_place: bool = False
+    # Each row is stored with one instruction, which takes a slot for each word of each round.
+    bursts: bool = False
 
 
 class Cut(NamedTuple):
@@ -42,7 +44,7 @@ class Permutation:
         self.shape = shape
         self.first = int(shape.peeled)  # the loop's first round
         self.iterations = (ROUNDS - 2 * self.first) // shape.rounds
-        self.program = Program(Body((self.iterations,)))
+        self.program = Program(Body((self.iterations,)), bursts=shape.bursts)
         self.body = self.program.body
         self.logic = logic(self.program, bits)
         self.round = Round(self.logic, schedule)

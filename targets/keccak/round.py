@@ -86,9 +86,12 @@ class Round:
         return self.logic.xor(parities[(x - 1) % 5, part], turned)
 
     def effect_order(self) -> list[Place]:
-        """Columns in an order in which neighbours share a parity, so that parities die early."""
+        """Columns in an order in which neighbours share a parity, so that parities die early.
+
+        In this direction a parity is read as it is before it is rotated, which needs no copy.
+        """
         first = self.schedule.first_effect
-        return [(2 * i % 5, i % self.parts) for i in range(first, first + 5 * self.parts)]
+        return [(2 * i % 5, i % self.parts) for i in range(first, first - 5 * self.parts, -1)]
 
     def effects(self, parities: Words) -> Words:
         return {place: self.effect(parities, *place) for place in self.effect_order()}
@@ -170,6 +173,9 @@ class Round:
                     deliver((x + 5 * row.plane, row.part), word)
                 if parities is not None and x < running:
                     self.add_parity(parities, (x + 5 * row.plane, row.part), word)
+            if parities is not None:
+                made = (result[x + 5 * row.plane, row.part] for x in range(5))
+                self.logic.program.together(word.register for word in made)
             whole = [place for place in result if place[1] == row.part]
             if parities is not None and len(whole) == 25:
                 # The newest words first: they are still in registers.

@@ -16,7 +16,7 @@ ORDERS_TRIED = 8
 
 
 @cache
-def best_schedule(logic: type[Logic], bits: int, limits: Limits) -> Schedule:
+def best_schedule(logic: type[Logic], bits: int, limits: Limits, bursts: bool) -> Schedule:
     parts = 64 // bits
     best = Schedule.plain(parts)
     geometry = Permutation(logic, bits, best, Shape(1)).round
@@ -30,7 +30,7 @@ def best_schedule(logic: type[Logic], bits: int, limits: Limits) -> Schedule:
 
     @cache
     def cycles(schedule: Schedule) -> int:
-        trial = Permutation(logic, bits, schedule, Shape(1))
+        trial = Permutation(logic, bits, schedule, Shape(1, bursts=bursts))
         trial.loop(trial.steady_cut())
         for value in trial.body.carried:
             value.initial = None

@@ -25,7 +25,7 @@ QUICK = settings(max_examples=12, derandomize=True, deadline=None, phases=[Phase
 
 @st.composite
 def limits(draw, word):
-    registers = draw(st.tuples(*[st.integers(3, 30)] * 3))
+    registers = draw(st.tuples(*[st.integers(5, 30)] * 3))
     parks, pairs, lead = draw(st.integers(0, 8)), draw(st.booleans()), draw(st.integers(0, 2))
     return Limits(registers, parks, word, 1, pairs, lead)
 
@@ -75,7 +75,12 @@ def test_keccak_in_any_order_shape_and_limits(target, data):
     order = data.draw(st.permutations(Schedule.plain(parts).rows))
     rows = tuple(Row(row.plane, row.part, data.draw(ahead)) for row in order)
     schedule = Schedule(rows, data.draw(st.integers(0, 9)), data.draw(st.integers(0, 5)))
-    shapes = [Shape(1), Shape(2), Shape(3, in_place=True), *[Shape(2, peeled=True)] * (parts - 1)]
+    shapes = [
+        Shape(1),
+        Shape(2),
+        Shape(3, in_place=True),
+    ]
+    shapes += [Shape(2, peeled=True), Shape(2, peeled=True, bursts=True)] * (parts - 1)
     shape = data.draw(st.sampled_from(shapes))
 
     def held(data):

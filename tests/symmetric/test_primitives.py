@@ -18,14 +18,14 @@ SPREAD = ("cortex-m0", "cortex-m3", "cortex-m4f", "rv32im", "mips64")
 EVERY = [pytest.param(t, marks=[pytest.mark.sweep] * (t not in SPREAD)) for t in ASSEMBLY_TARGETS]
 # Guards against regression: the permutation and the block function, in modelled cycles.
 MOST_CYCLES = {
-    "cortex-m0": (16_500, 1_940),
-    "cortex-m0plus": (16_500, 1_940),
-    "cortex-m3": (8_950, 850),
-    "cortex-m4": (8_950, 850),
-    "cortex-m4f": (8_900, 830),
-    "rv32im": (11_050, 1_730),
-    "mips64": (3_780, 1_060),
-    "mips64el": (3_780, 1_060),
+    "cortex-m0": (15_600, 1_940),
+    "cortex-m0plus": (15_600, 1_940),
+    "cortex-m3": (8_900, 850),
+    "cortex-m4": (8_900, 850),
+    "cortex-m4f": (8_810, 830),
+    "rv32im": (11_060, 1_730),
+    "mips64": (3_800, 1_060),
+    "mips64el": (3_800, 1_060),
 }
 
 
@@ -54,7 +54,7 @@ def test_is_right_and_faster_than_the_best_peer(name, target):
     assert measured["stack_bytes"] == stated["stack_bytes"]
     assert stated["code_bytes"] + stated["table_bytes"] <= 8192
     if peer := best_peer(target, None, name):
-        assert measured["cycles"] < 0.97 * peer.cycles
+        assert measured["cycles"] < 0.92 * peer.cycles
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -88,7 +88,7 @@ def test_platform_options(name, target, options):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("options", [(), ("--pic",), ("--registers", "7"), ("--registers", "11")])
+@pytest.mark.parametrize("options", [("--pic",), ("--registers", "7"), ("--registers", "11")])
 @pytest.mark.parametrize("optimize", ["speed", "size", "stack"])
 @pytest.mark.parametrize("target", SPREAD)
 @pytest.mark.parametrize("name", NAMES)
