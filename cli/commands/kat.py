@@ -22,11 +22,11 @@ def command(settings: Settings, folder: Path) -> int:
     The files run as they now stand, in an emulator. Nothing is written if a case fails or differs
     from the reference.
     """
-    from nttgen.output import check_destination, publish
+    from nttgen.output import check_file, publish_file
     from nttgen.verify.schemes.kat import KatError, known_answers
 
     if path := settings["output"]:
-        check_destination(path.parent)
+        check_file(path)
     try:
         with progress() as step:
             text = known_answers(folder, settings["toolchain"], settings["count"], step)
@@ -34,7 +34,7 @@ def command(settings: Settings, folder: Path) -> int:
         click.echo(f"FAILED: {error}", err=True)
         return 1
     if path:
-        publish(path.parent, {path.name: text})
+        publish_file(path, text)
     else:
         click.echo(text.encode(), nl=False)
     return 0

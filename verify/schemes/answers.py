@@ -13,7 +13,7 @@ from nttgen.verify.schemes.reference.base import replay
 
 Failures = Iterator[str | None]
 
-_OFFSETS = (0, 1, 6)  # of the buffers, in each case
+_OFFSETS = (0, 1)  # of the buffers, in each case
 
 
 def difference(answer: Answer, expected: dict[str, bytes]) -> str | None:

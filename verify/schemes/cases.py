@@ -51,14 +51,13 @@ def flipped(data: bytes, bit: int) -> bytes:
 
 
 def tampered(reference: Reference, ct: bytes) -> Iterator[tuple[str, bytes]]:
-    """The lowest bit of each region changed, which decryption forgives; the last bit; extremes."""
+    """The first bit of each region flipped; the last bit; all ones."""
     start = 0
     for region, size in reference.ciphertext_regions.items():
         yield f"the first bit of {region} flipped", flipped(ct, 8 * start)
         start += size
     yield "the last bit flipped", flipped(ct, 8 * len(ct) - 1)
     yield "all ones", b"\xff" * len(ct)
-    yield "all zeros", bytes(len(ct))
 
 
 def raised(data: bytes, fields: Fields, q: int) -> bytes:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +14,7 @@ from nttgen.verify.report import Progress, Report, silent
 from nttgen.verify.schemes.answers import Answers
 from nttgen.verify.schemes.cases import make_case
 from nttgen.verify.schemes.leakage import Leakage
-from nttgen.verify.schemes.party import Builder, EmulatedParty, Party
+from nttgen.verify.schemes.party import Builder, Party
 from nttgen.verify.schemes.reference import Reference, reference_of
 from nttgen.verify.toolchain import HOST, BuildError, MissingToolError, Toolchain, find_toolchain
 
@@ -34,12 +35,7 @@ def verify_scheme(
             report.extend(Answers(builder.build(tools, watched=True), reference).check())
             if not report.passed:
                 return report
-            leakage = Leakage(reference)
-            for compiler in _compilers(tools, report):
-                for level in LEVELS:
-                    build = f"{_compiler_name(compiler)} {level}"
-                    progress(f"tracing under {build}")
-                    report.extend(leakage.check(builder.build(compiler, level, probed=True), build))
+            _trace(builder, list(_compilers(tools, report)), reference, report, progress)
             if manifest.target != HOST:
                 progress("measuring")
                 _measure(builder, tools, reference, report)
@@ -57,6 +53,28 @@ def operation_runs(party: Party, reference: Reference, seed: int = 0) -> dict[st
         "decaps": party.decaps(case.sk, case.ct),
     }
     return {name: answer.run for name, answer in answers.items() if answer.run}
+
+
+def _trace(
+    builder: Builder,
+    compilers: Sequence[Toolchain],
+    reference: Reference,
+    report: Report,
+    progress: Progress,
+) -> None:
+    leakage = Leakage(reference)
+    pool = ThreadPoolExecutor(1)  # compiles the next build while this thread emulates
+    try:
+        builds = {
+            f"{_compiler_name(tools)} {level}": pool.submit(builder.link, tools, level, probed=True)
+            for tools in compilers
+            for level in LEVELS
+        }
+        for name, built in builds.items():
+            progress(f"tracing under {name}")
+            report.extend(leakage.check(builder.load(built.result(), compilers[0].target), name))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _compiler_name(tools: Toolchain) -> str:
@@ -83,7 +101,6 @@ def _measure(builder: Builder, tools: Toolchain, reference: Reference, report: R
     assert builder.manifest.scheme
     level = "-Os" if builder.manifest.scheme.extra.get("optimize") == "size" else "-O2"
     party = builder.build(tools, level)
-    assert isinstance(party, EmulatedParty)
     runs = operation_runs(party, reference)
     for name, run in runs.items():
         report.figures[name] = {"cycles": run.cycles, "stack_bytes": run.stack_bytes}

@@ -54,4 +54,4 @@ def _exchange(receiver: Party, sender: Party) -> Iterator[str]:
     sent = sender.encaps(keys.outputs[0], draw(_ENOUGH_RANDOM_BYTES))
     received = receiver.decaps(keys.outputs[1], sent.outputs[0])
     if keys.status or sent.status or received.status or received.outputs[0] != sent.outputs[1]:
-        yield f"{receiver.manifest.target} does not get the secret that {sender.manifest.target} sent"
+        yield f"the secret sent by {sender.manifest.target} is lost on {receiver.manifest.target}"

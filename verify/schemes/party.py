@@ -9,6 +9,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 from nttgen.generator.manifest import Manifest
@@ -79,9 +80,9 @@ class Party(ABC):
     def _call(self, call: _Call) -> Answer: ...
 
     def _account(self, data: bytes) -> tuple[int, tuple[int, ...], tuple[str, ...]]:
-        unused, strays, count, *sizes = _ACCOUNT.unpack(data)
+        unused, strays, requests, *sizes = _ACCOUNT.unpack(data)
         names = (name for bit, name in enumerate(self.manifest.kernels) if strays >> bit & 1)
-        return unused, tuple(sizes[:count]), tuple(names)
+        return unused, tuple(sizes[:requests]), tuple(names)
 
 
 class EmulatedParty(Party):
@@ -143,17 +144,21 @@ class Builder:
 
     def __init__(self, folder: Path, manifest: Manifest, scratch: Path) -> None:
         self.folder, self.manifest, self.scratch = folder, manifest, scratch
-        self._builds = 0
+        self._numbers = count()
 
-    def build(
+    def build(self, tools: Toolchain, optimize: str = "-O2", **probes: bool) -> Party:
+        return self.load(self.link(tools, optimize, **probes), tools.target)
+
+    def link(
         self, tools: Toolchain, optimize: str = "-O2", watched: bool = False, probed: bool = False
-    ) -> Party:
+    ) -> Path:
         """`watched` checks the kernels' inputs, and `probed` lets `Party.seed` take effect."""
         manifest = self.manifest
         assert manifest.scheme
         sources = [self.folder / name for name in manifest.sources]
-        self._builds += 1
-        output = self.scratch / f"scheme{self._builds}.{'so' if tools.target == HOST else 'elf'}"
+        output = (
+            self.scratch / f"scheme{next(self._numbers)}.{'so' if tools.target == HOST else 'elf'}"
+        )
         # Only ELF linkers wrap symbols.
         watched = watched and (tools.target != HOST or sys.platform == "linux")
         harness = output.with_suffix(".c")
@@ -165,7 +170,11 @@ class Builder:
             macro = f"{Path(manifest.header).stem.upper()}_DECLASSIFY"
             flags += ["-include", str(header), f"-D{macro}=nttgen_fix_seed"]
         wraps = [f"--wrap={entry.contract.symbol}" for entry in manifest.kernels.values()]
-        tools.build([*sources, harness], output, [self.folder], optimize, flags, wraps * watched)
-        if tools.target == HOST:
-            return HostParty(manifest, output)
-        return EmulatedParty(manifest, output, tools.target)
+        return tools.build(
+            [*sources, harness], output, [self.folder], optimize, flags, wraps * watched
+        )
+
+    def load(self, path: Path, target: str) -> Party:
+        if target == HOST:
+            return HostParty(self.manifest, path)
+        return EmulatedParty(self.manifest, path, target)
