@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from nttgen.generator.contract import Range
+from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.library import Kernel, Library
 from nttgen.generator.pointwise.build import build_pointwise
 from nttgen.generator.request import Request, check_request
@@ -14,6 +15,24 @@ from nttgen.generator.transform.compiler import TransformCompiler
 
 def compile_library(request: Request, target: Target) -> Library:
     check_request(request)
+    try:
+        return _compile_kernels(request, target)
+    except InfeasibleError:
+        if request.max_bytes is None:
+            raise
+    # The limit holds for every kernel, so the advice must know the largest of them.
+    smallest = _compile_kernels(replace(request, optimize="size", max_bytes=None), target)
+    sizes = {name: kernel.function.cost.bytes for name, kernel in smallest.kernels.items()}
+    largest = max(sizes, key=sizes.__getitem__)
+    if sizes[largest] > request.max_bytes:
+        raise InfeasibleError(
+            f"{largest} does not fit in {request.max_bytes} bytes; "
+            f"--max-bytes {sizes[largest]} would work"
+        )
+    return Library(request, smallest.kernels)
+
+
+def _compile_kernels(request: Request, target: Target) -> Library:
     ring, wanted = request.ring, set(request.kernels)
     word, reduced = Range.signed(8 * ring.coefficient_bytes), Range.within(ring.q - 1)
     transformed = (request.transformed_range or reduced).hull(reduced)

@@ -56,6 +56,16 @@ def arithmetics(request: Request, target: Target) -> list[Strategy]:
 
 def wanted_reduction(request: Request) -> str:
     """Constants for a reduction ask for that reduction."""
+    if request.montgomery_bits is not None and request.reduction not in ("auto", "montgomery"):
+        raise RequestError(
+            f"--montgomery-bits has no use with --reduction {request.reduction}; "
+            f"--reduction montgomery would work"
+        )
+    if request.barrett_shift is not None and request.reduction in ("plantard", "fraction"):
+        raise RequestError(
+            f"Barrett constants have no use with --reduction {request.reduction}; "
+            f"--reduction barrett would work"
+        )
     if request.reduction == "auto" and request.montgomery_bits is not None:
         return "montgomery"
     if request.reduction == "auto" and request.barrett_shift is not None:

@@ -31,7 +31,8 @@ def pass_plans(problem: Problem, start: int, size: int, arithmetic: str) -> Iter
         return
     if slots >= (capacity := problem.target.backend.capacity):
         raise InfeasibleError(
-            f"merging {size} layers takes more than {slots} registers, and {capacity} are free"
+            f"merging {size} layers keeps {slots} registers of coefficients at once, and even with "
+            f"parking there is room for {capacity} values in all"
         )
     if lanes > 1 and gap == 1 and request.tables == "shared":
         return  # within a register the two directions need twiddles of opposite signs

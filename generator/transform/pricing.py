@@ -6,7 +6,7 @@ by the passes of the same family that were compiled. A search can leave most pas
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from math import prod
@@ -14,11 +14,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nttgen.generator.backend.code import Constant, Load, LoopNest, Operation, Reg, Store
+from nttgen.generator.backend.code import Constant, LoopNest, Operation, Statement
 from nttgen.generator.backend.interface import Backend, Cost, Layout
+from nttgen.generator.backend.signature import signature
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
-from nttgen.generator.reductions.arithmetic import POLYNOMIAL
+from nttgen.generator.pointwise.scaling import instruction_cycles
 from nttgen.generator.request import Request
 from nttgen.generator.transform.lowering import Problem, lower
 from nttgen.generator.transform.plan import PassPlan
@@ -29,7 +30,7 @@ MOST_STATEMENTS = 600  # in an unrolled loop
 _WORKING_REGISTERS = 5  # beside the coefficients: pointers, the modulus and temporaries
 _PARKING, _FETCH = 2.5, 1.2  # cycles for each coefficient, and each twiddle, that has no register
 # Estimates are this much of what is expected, so that an untried pass gets its turn.
-_OPTIMISM = 0.995
+_OPTIMISM = 0.99
 
 _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = WeakKeyDictionary()
 
@@ -49,7 +50,7 @@ class Option:
     pattern: int  # equal for options whose instructions differ only in constants and addresses
     counts: tuple[int, ...]
     slots: int
-    instructions: float  # in one iteration, with loads and stores
+    work: float  # cycles of one iteration, were registers plenty and each access one cycle
     twiddles: int  # distinct ones in an iteration
     table_entries: float
 
@@ -59,9 +60,16 @@ class Outline:
     """What lowering a pass found, for any option of its pattern."""
 
     output: Range
-    instructions: int
+    work: int
+
+
+@dataclass(frozen=True)
+class Product:
+    """What one product adds to a butterfly, once a pass is under way."""
+
+    work: int
     words_per_twiddle: float
-    bytes_per_twiddle: float  # in a table
+    bytes_per_twiddle: float
 
 
 def layout_for(request: Request, unroll: int) -> Layout:
@@ -71,7 +79,7 @@ def layout_for(request: Request, unroll: int) -> Layout:
 class Pricer:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.backend = problem, problem.target.backend
-        self.product_length = cache(self._product_length)
+        self.product = cache(self._product)
         self._costs = _compiled.setdefault(self.backend, {})
         self._patterns: dict[Hashable, int] = {}
         self._outlines: dict[Hashable, Outline | InfeasibleError] = {}
@@ -80,13 +88,13 @@ class Pricer:
 
     def option(self, start: int, plan: PassPlan) -> Option:
         span, steps = self.problem.flow(start, plan)
-        instructions = 0.0
+        work = 0.0
         for step in steps:
             if step.action == "product":
-                length = self.product_length(plan.arithmetic, len(step.inputs))
-                instructions += length / (2 if any(step.twiddles[0].ones) else 1)
+                length = self.product(plan.arithmetic, len(step.inputs)).work
+                work += length / (2 if any(step.twiddles[0].ones) else 1)
             else:
-                instructions += len(step.outputs) or 1
+                work += len(step.outputs) or 1
         tabled = {w.values.tobytes(): w.values for step in steps for w in step.twiddles}
         entries = sum(values.size for values in tabled.values() if values.size > span.lanes)
         shape = tuple((s.action, s.inputs, tuple(w.ones for w in s.twiddles)) for s in steps)
@@ -94,14 +102,7 @@ class Pricer:
         pattern = self._patterns.setdefault((plan.arithmetic, shape, ends), len(self._patterns))
         slots = len(span.offsets)
         return Option(
-            start,
-            plan,
-            pattern,
-            span.counts,
-            slots,
-            instructions,
-            len(tabled),
-            entries / span.lanes,
+            start, plan, pattern, span.counts, slots, work, len(tabled), entries / span.lanes
         )
 
     def outline(self, option: Option, entry: Range, limit: int) -> Outline:
@@ -119,12 +120,10 @@ class Pricer:
     def estimate(self, option: Option, outline: Outline | None = None) -> Price:
         """Without loop overhead, and if there is no outline, without reductions."""
         surprise = next(filter(None, map(self._surprises.get, _families(option))), Price(0, 3))
-        instructions = outline.instructions if outline else option.instructions
-        size = outline.bytes_per_twiddle if outline else 2
-        cycles = self._guess(option, outline) + prod(option.counts) * option.slots * surprise.cycles
-        return Price(
-            cycles * _OPTIMISM, instructions * surprise.bytes + option.table_entries * size
-        )
+        work = outline.work if outline else option.work
+        table = option.table_entries * self.product(option.plan.arithmetic, 1).bytes_per_twiddle
+        cycles = self._guess(option, work) + prod(option.counts) * option.slots * surprise.cycles
+        return Price(cycles * _OPTIMISM, work * surprise.bytes + table)
 
     def compile(
         self, option: Option, entry: Range, limit: int
@@ -139,7 +138,7 @@ class Pricer:
             try:
                 trials.append((plan, lowered.nest, lowered.output, self.cost(lowered.nest, 1)))
             except InfeasibleError as error:
-                failure = failure or InfeasibleError(f"merging {plan.layers} layers, {error}")
+                failure = failure or error
         if not trials:
             raise failure or AssertionError
         best = min(trials, key=lambda trial: trial[3].cycles)
@@ -150,7 +149,7 @@ class Pricer:
     def cost(self, nest: LoopNest, unroll: int) -> Cost:
         """Passes that differ only in their ranges are compiled once."""
         layout = layout_for(self.problem.request, unroll)
-        key = (_signature(nest), layout)
+        key = (signature(nest), layout)
         if key not in self._costs:
             try:
                 self._costs[key] = self.backend.compile(nest, layout).cost
@@ -166,14 +165,13 @@ class Pricer:
         most = min(most, max(1, MOST_STATEMENTS // len(nest.body.statements)))
         return [copies for copies in range(1, most + 1) if nest.body.counts[-1] % copies == 0]
 
-    def _guess(self, option: Option, outline: Outline | None) -> float:
-        words = outline.words_per_twiddle if outline else 1
+    def _guess(self, option: Option, work: float) -> float:
+        words = self.product(option.plan.arithmetic, 1).words_per_twiddle
         spare = self.backend.registers - option.slots - _WORKING_REGISTERS
         fetches = max(0, option.twiddles * words - max(0, spare))
-        each = outline.instructions if outline else option.instructions
         iterations = prod(option.counts)
         twiddles = max(iterations * fetches * _FETCH, option.table_entries * words)
-        return iterations * (each + max(0, -spare) * _PARKING) + twiddles
+        return iterations * (work + max(0, -spare) * _PARKING) + twiddles
 
     def _orders(self, option: Option) -> list[int]:
         """Tiles matter only where coefficients must be parked."""
@@ -182,36 +180,35 @@ class Pricer:
 
     def _outline(self, option: Option, entry: Range, limit: int) -> Outline:
         lowered = lower(self.problem, option.start, replace(option.plan, limit=limit), entry)
-        statements = lowered.nest.body.statements
-        operations = [each for each in statements if isinstance(each, Operation)]
-        constants = {s for each in operations for s in each.sources if isinstance(s, Constant)}
-        sizes = [constant.size for constant in constants if "twiddle" in constant.name] or [2]
-        twiddles = max(option.twiddles, 1)
-        return Outline(
-            lowered.output, len(statements), len(sizes) / twiddles, sum(sizes) / twiddles
-        )
+        return Outline(lowered.output, self._work(lowered.nest.body.statements))
+
+    def _work(self, statements: Sequence[Statement]) -> int:
+        cycles = instruction_cycles(self.problem.request)
+        return sum(cycles(each.form) if isinstance(each, Operation) else 1 for each in statements)
 
     def _learn(self, option: Option, outline: Outline, cost: Cost) -> None:
-        cycles = cost.cycles - cost.categories.get("loops", 0) - self._guess(option, outline)
+        cycles = cost.cycles - cost.categories.get("loops", 0) - self._guess(option, outline.work)
         per_slot = cycles / prod(option.counts) / option.slots
         for family in _families(option):
             known = self._surprises.get(family)
             if known is None or per_slot < known.cycles:
-                self._surprises[family] = Price(per_slot, cost.code_bytes / outline.instructions)
+                self._surprises[family] = Price(per_slot, cost.code_bytes / outline.work)
 
-    def _product_length(self, name: str, terms: int) -> int:
-        """The instructions that a product adds to a butterfly, once a pass is under way."""
-        arithmetic = self.problem.arithmetic(name, (1,))
+    def _product(self, name: str, terms: int) -> Product:
+        arithmetic = self.problem.arithmetic(name, (2,))
         q, statements = arithmetic.q, arithmetic.body.statements
-        twiddles = [Twiddle.of(np.full((1, arithmetic.lanes), q // 3 + k)) for k in range(terms)]
+        residues = np.array([[q // 3], [q // 5]]).repeat(arithmetic.lanes, 1)
+        twiddles = [Twiddle.of(residues + k) for k in range(terms)]
         values = [arithmetic.load(0, Range(0, q // 2)) for _ in range(terms + 1)]
-        lengths = []
+        works = []
         for _ in range(1 if arithmetic.planned else 2):
             before = len(statements)
             product = arithmetic.product(values[1:], twiddles)
             values[:2] = arithmetic.butterfly(values[0], product)
-            lengths.append(len(statements) - before - 2)
-        return min(lengths)
+            works.append(self._work(statements[before:]) - 2)
+        operands = {s for each in statements if isinstance(each, Operation) for s in each.sources}
+        sizes = [s.size for s in operands if isinstance(s, Constant) and s.values.size > 1] or [2]
+        return Product(min(works), len(sizes) / terms, sum(sizes) / terms)
 
 
 def _families(option: Option) -> tuple[Hashable, ...]:
@@ -219,25 +216,3 @@ def _families(option: Option) -> tuple[Hashable, ...]:
     plan = option.plan
     wide = (option.slots, plan.layers, len(option.counts), option.table_entries > 0)
     return (wide, plan.arithmetic, plan.fused, plan.computed), wide, option.slots, None
-
-
-def _signature(nest: LoopNest) -> Hashable:
-    numbers: dict[Reg | int, Hashable] = {}
-
-    def number(operand: Reg | int) -> Hashable:
-        if operand not in numbers:
-            if isinstance(operand, Constant):
-                numbers[operand] = operand.values.shape, operand.values.tobytes(), operand.size
-            else:
-                numbers[operand] = len(numbers) if isinstance(operand, Reg) else (operand,)
-        return numbers[operand]
-
-    statements: list[Hashable] = []
-    for each in nest.body.statements:
-        if isinstance(each, Operation):
-            statements.append((each.form, *map(number, (*each.sources, *each.results))))
-        elif isinstance(each, Load):
-            statements.append((number(each.result), each.offset, each.size, each.signed))
-        elif isinstance(each, Store):
-            statements.append((number(each.value), each.offset, each.size))
-    return nest.body.counts, nest.steps[POLYNOMIAL], tuple(statements)
