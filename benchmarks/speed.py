@@ -28,7 +28,17 @@ from nttgen.isa_models.timing import TIMINGS
 from nttgen.peers import PRODUCT, best_peer, product_cycles
 from nttgen.primitives import build_primitive
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "speed.md"
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = (ROOT / "docs" / "speed.md", ROOT / "README.md")
+HEADLINE = [
+    ("cortex-m4f", "newhope1024"),
+    ("cortex-m4f", "mlkem"),
+    ("cortex-m4f", "mldsa"),
+    ("cortex-m3", "mldsa"),
+    ("cortex-m0", "newhope1024"),
+    ("rv32im", "mlkem"),
+    ("mips64", "newhope1024"),
+]
 Tables = dict[str, str]  # Markdown, by the name of its place on the page
 
 
@@ -79,7 +89,14 @@ def kernel_tables() -> Tables:
         ratios = (ntt / found[with_fpu]["ntt"].cycles, product[case] / product[with_fpu])
         goal = against(max(ratios), goals.WITHOUT_FPU)
         without_fpu.append((case[1], ntt, ratios[0], product[case], ratios[1], goal))
+    headline = []
+    for target, preset in HEADLINE:
+        cycles = found[target, preset]["ntt"].cycles
+        peer = best_peer(target, PRESETS[preset].ring(), "ntt")
+        published = f"{peer.cycles:,} ({peer.source.language})"
+        headline.append((target, preset, cycles, published, f"{peer.cycles / cycles:.2f}×"))
     return {
+        "headline": table("Target, Ring, nttgen, Best published, Speed-up", headline),
         "summary": table(
             "Target, Ring, ntt, Peer, Ratio, Goal, Product, Peers, Ratio, Goal", summary
         ),
@@ -180,8 +197,10 @@ def main(names: list[str]) -> None:
     for name in names or SECTIONS:
         for place, text in SECTIONS[name]().items():
             print(text, end="\n\n", flush=True)
-            head, mark, rest = PAGE.read_text().partition(f"<!-- {place} -->\n")
-            PAGE.write_text(head + mark + text + "\n" + re.sub(r"\A(\|.*\n)*", "", rest))
+            for page in PAGES:
+                head, mark, rest = page.read_text().partition(f"<!-- {place} -->\n")
+                if mark:
+                    page.write_text(head + mark + text + "\n" + re.sub(r"\A(\|.*\n)*", "", rest))
 
 
 if __name__ == "__main__":
