@@ -7,7 +7,9 @@ a load that joins a run of loads, or anything that fills a stall.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import takewhile
+from operator import is_not
 
 from nttgen.generator.backend.instruction import Instruction, Register, Value
 from nttgen.generator.backend.listing import address_reads
@@ -15,6 +17,7 @@ from nttgen.generator.backend.machine import Code, Machine
 from nttgen.generator.backend.spill import Fitted
 from nttgen.isa_models.timing import MEMORY, MULTIPLIES
 
+MOST_RESTARTS = 32  # each looks over the whole block again
 FILLER_WINDOW = 24  # how far ahead to look for an instruction that fills a stall
 
 
@@ -84,7 +87,10 @@ class Scheduler:
         if self.timing.address_stall:
             self._fill_address_stalls()
         elif self.timing.load_use_stall:
-            self._fill_use_stalls(latency)
+            delays = dict.fromkeys(MULTIPLIES, latency) | {"load": 1 + self.timing.load_use_stall}
+            self._fill_use_stalls(delays)
+            if latency > 1:
+                self._start_earlier(delays)
 
     def _fill_address_stalls(self) -> None:
         code = self.code
@@ -99,9 +105,8 @@ class Scheduler:
             if stalls and not self._pull(place, waits, 1, FILLER_WINDOW):
                 self._load_earlier(place)
 
-    def _fill_use_stalls(self, latency: int) -> None:
+    def _fill_use_stalls(self, delays: dict[str, int]) -> None:
         code = self.code
-        delays = dict.fromkeys(MULTIPLIES, latency) | {"load": 1 + self.timing.load_use_stall}
         ready: dict[Value, int] = {}  # when each slow result can be used
         now = 0
 
@@ -122,6 +127,23 @@ class Scheduler:
             for value in code[place].writes:
                 ready[value] = now + delays.get(code[place].form.timing, 1)
             now += 1
+
+    def _start_earlier(self, delays: dict[str, int]) -> None:
+        """Where nothing later could fill a stall, as at the end, start what it waits for sooner."""
+        stalls, done = _stalls(self.code, delays), 0
+        for _ in range(MOST_RESTARTS):
+            if done >= len(stalls):
+                return
+            place, cycles = stalls[done]
+            kept = list(self.code), list(self.live), list(self.ending), list(self.starting)
+            distance = min(cycles, place)
+            if self._pull(place - distance, partial(is_not, self.code[place]), 1, distance + 1):
+                fewer = _stalls(self.code, delays)
+                if sum(cycles for _, cycles in fewer) < sum(cycles for _, cycles in stalls):
+                    stalls = fewer
+                    continue
+                self.code, self.live, self.ending, self.starting = kept
+            done += 1
 
     def _load_earlier(self, place: int) -> bool:
         """Exchange the two instructions before this one, if that ends its wait for the second."""
@@ -202,6 +224,21 @@ class Scheduler:
             return False
         memory = candidate.memory
         return not (memory and any(a.memory and memory.conflicts(a.memory) for a in accesses))
+
+
+def _stalls(code: Code, delays: dict[str, int]) -> list[tuple[int, int]]:
+    """For each stall, the place of the instruction that is waited for, and the cycles lost."""
+    ready: dict[Value, tuple[int, int]] = {}  # when, and from which place
+    found, now = [], 0
+    for place, instruction in enumerate(code):
+        time, maker = max((ready.get(value, (0, 0)) for value in instruction.reads), default=(0, 0))
+        if time > now:
+            found.append((maker, time - now))
+            now = time
+        for value in instruction.writes:
+            ready[value] = now + delays.get(instruction.form.timing, 1), place
+        now += 1
+    return found
 
 
 def rough_cycles(code: Code, machine: Machine) -> float:

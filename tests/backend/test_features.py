@@ -26,19 +26,21 @@ def butterflies(target, layers=2, counts=(4, 8), stride=32, comment="butterflies
     """Layers of a ± w * b on words, with twiddles that change with the outer loop."""
     body = Body(counts)
     words = words_for(Platform(target))(body)
-    values = [body.load(A, stride * k, 4) for k in range(1 << layers)]
+    values = {}
     random = np.random.default_rng(layers)
     for layer in range(layers):
-        half = len(values) >> layer + 1
-        for start in range(0, len(values), 2 * half):
+        half = 1 << layers - layer - 1
+        for start in range(0, 1 << layers, 2 * half):
             twiddle = body.constant(random.integers(1 << 32, size=(counts[0], 1)))
-            for k in range(start, start + half):
-                product = words.multiply(values[k + half], twiddle)
-                values[k], values[k + half] = (
-                    f(values[k], product) for f in (words.add, words.sub)
+            for low in range(start, start + half):
+                pair = (low, low + half)
+                a, b = (values[k] if layer else body.load(A, stride * k, 4) for k in pair)
+                product = words.multiply(b, twiddle)
+                values.update(
+                    zip(pair, (words.add(a, product), words.sub(a, product)), strict=True)
                 )
-    for k, value in enumerate(values):
-        body.store(A, stride * k, 4, value)
+                for k in pair if half == 1 else ():
+                    body.store(A, stride * k, 4, values[k])
     return LoopNest(body, {A: (stride << layers, 4)}, comment)
 
 
@@ -232,3 +234,22 @@ def test_carried_values_are_data_too(tmp_path):
     with pytest.raises(InfeasibleError, match="may use 14"):
         backend_for(Platform("cortex-m4")).compile(nest, Layout())
     checked(Platform("cortex-m4"), nest, tmp_path, Layout(spill=True))
+
+
+def test_linking_improves_a_poor_order_without_growing(tmp_path):
+    """These butterflies go layer by layer, which parks more than is needed."""
+    platform = Platform("cortex-m4f")
+    nest = butterflies("cortex-m4f", layers=4, counts=(8, 4), stride=16)
+    backend = backend_for(platform)
+    quick = backend.compile(nest, Layout())
+    linked = backend.link("kernel", [quick]).cost
+    frame_bytes = 32
+    assert linked.categories["memory"] < quick.cost.categories["memory"]
+    assert linked.bytes <= quick.cost.bytes + frame_bytes
+    checked(platform, nest, tmp_path)
+
+
+@pytest.mark.parametrize("reserve", [(), ("r4", "r5", "r6", "r7")])
+def test_one_saved_register_is_priced_as_it_is_assembled(reserve, tmp_path):
+    platform = Platform("cortex-m3", registers=6, reserve=reserve)
+    assert "[sp, #-4]!" in checked(platform, butterflies("cortex-m3", layers=1), tmp_path)
