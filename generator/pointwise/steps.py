@@ -147,7 +147,7 @@ def barrett_short(c: Context, x: Value, w: Known, centre: bool, drop: bool = Fal
     top = floored(x.range, dropped)
     largest = (top.size * max(c.spread(w).size, 1) << dropped) // c.q + 2 + abs(c.window) // c.q
     shift = min(31 - largest.bit_length(), 32 - dropped if not is_one(w) else 31)
-    require(shift > 0)
+    require(shift > 0 and max(c.spread(w).size, 1) << dropped + shift > 2 * c.q)  # or too coarse
     return _barrett(c, x, w, dropped, shift, c.fraction(w, dropped + shift)[0], centre)
 
 
