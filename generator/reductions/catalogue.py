@@ -24,9 +24,7 @@ def arithmetics(request: Request, target: Target) -> list[Strategy]:
     unsigned = bits not in (None, 16, 32)
     packable = short and request.packing != "single" and bits in (None, 16)
     usable: dict[Strategy, bool] = {
-        **dict.fromkeys(
-            target.packed, short and request.packing != "single" and bits in (None, 16)
-        ),
+        **dict.fromkeys(target.packed, packable),
         Fraction: True,
         Plantard: True,
         OffsetPlantard: short and not words.has_rounded_product,

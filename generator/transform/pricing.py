@@ -53,6 +53,7 @@ class Option:
     work: float  # cycles of one iteration, were registers plenty and each access one cycle
     twiddles: int  # distinct ones in an iteration
     table_entries: float
+    product: Product
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ def layout_for(request: Request, unroll: int) -> Layout:
 class Pricer:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.backend = problem, problem.target.backend
+        self._cycles_of = instruction_cycles(problem.request)
         self.product = cache(self._product)
         self._costs = _compiled.setdefault(self.backend, {})
         self._patterns: dict[Hashable, int] = {}
@@ -88,6 +90,7 @@ class Pricer:
 
     def option(self, start: int, plan: PassPlan) -> Option:
         span, steps = self.problem.flow(start, plan)
+        twiddle = self.product(plan.arithmetic, 1)
         work = 0.0
         for step in steps:
             if step.action == "product":
@@ -102,7 +105,15 @@ class Pricer:
         pattern = self._patterns.setdefault((plan.arithmetic, shape, ends), len(self._patterns))
         slots = len(span.offsets)
         return Option(
-            start, plan, pattern, span.counts, slots, work, len(tabled), entries / span.lanes
+            start,
+            plan,
+            pattern,
+            span.counts,
+            slots,
+            work,
+            len(tabled),
+            entries / span.lanes,
+            twiddle,
         )
 
     def outline(self, option: Option, entry: Range, limit: int) -> Outline:
@@ -121,7 +132,7 @@ class Pricer:
         """Without loop overhead, and if there is no outline, without reductions."""
         surprise = next(filter(None, map(self._surprises.get, _families(option))), Price(0, 3))
         work = outline.work if outline else option.work
-        table = option.table_entries * self.product(option.plan.arithmetic, 1).bytes_per_twiddle
+        table = option.table_entries * option.product.bytes_per_twiddle
         cycles = self._guess(option, work) + prod(option.counts) * option.slots * surprise.cycles
         return Price(cycles * _OPTIMISM, work * surprise.bytes + table)
 
@@ -166,7 +177,7 @@ class Pricer:
         return [copies for copies in range(1, most + 1) if nest.body.counts[-1] % copies == 0]
 
     def _guess(self, option: Option, work: float) -> float:
-        words = self.product(option.plan.arithmetic, 1).words_per_twiddle
+        words = option.product.words_per_twiddle
         spare = self.backend.registers - option.slots - _WORKING_REGISTERS
         fetches = max(0, option.twiddles * words - max(0, spare))
         iterations = prod(option.counts)
@@ -183,7 +194,7 @@ class Pricer:
         return Outline(lowered.output, self._work(lowered.nest.body.statements))
 
     def _work(self, statements: Sequence[Statement]) -> int:
-        cycles = instruction_cycles(self.problem.request)
+        cycles = self._cycles_of
         return sum(cycles(each.form) if isinstance(each, Operation) else 1 for each in statements)
 
     def _learn(self, option: Option, outline: Outline, cost: Cost) -> None:

@@ -44,7 +44,7 @@ class Edge:
         return self.option.start + self.option.plan.layers, self.outline.output
 
     def price(self, unroll: int) -> Price:
-        """Of a compiled edge; an unrolling that has not been tried is expected to save its loops."""
+        """Of a compiled edge; an untried unrolling is expected to save its loops."""
         if cost := self.costs.get(unroll):
             return Price(cost.cycles, cost.bytes)
         if unroll in self.costs or not (cost := self.costs[1]):
