@@ -54,19 +54,23 @@ def _low_byte(d: int, i: int) -> bool:
     return low(d) and i in range(256)
 
 
-_NARROW: dict[str, Callable[..., bool]] = {
-    **dict.fromkeys(("adds", "subs", "movs", "mvns", "tst", "cmn", *arm.UNARY), low),
-    **dict.fromkeys(("ands", "orrs", "eors", "bics", "adcs", "sbcs"), _in_place),
-    **dict.fromkeys(("lsls", "lsrs", "asrs", "rors"), _in_place),
-    **dict.fromkeys(("lsls_imm", "lsrs_imm", "asrs_imm"), _low_shift),
-    **dict.fromkeys(("adds_imm", "subs_imm"), _small_sum),
-    **dict.fromkeys(("movs_imm", "cmp_imm"), _low_byte),
-    **dict.fromkeys(("mov", "cmp"), arm.always),
-    "add": lambda d, n, m: d == n,
-    "add_imm": lambda d, n, i: _frame(d, n, i) or (n == SP and low(d) and i in range(0, 1024, 4)),
-    "sub_imm": _frame,
-    "rsbs_imm": lambda d, n, i: low(d, n) and i == 0,
+# When each form has a 16-bit encoding.
+_NARROW_GROUPS: dict[tuple[str, ...], Callable[..., bool]] = {
+    ("adds", "subs", "movs", "mvns", "tst", "cmn", "sxtb", "sxth", "uxtb", "uxth"): low,
+    ("rev", "rev16", "revsh"): low,
+    ("ands", "orrs", "eors", "bics", "adcs", "sbcs", "lsls", "lsrs", "asrs", "rors"): _in_place,
+    ("lsls_imm", "lsrs_imm", "asrs_imm"): _low_shift,
+    ("adds_imm", "subs_imm"): _small_sum,
+    ("movs_imm", "cmp_imm"): _low_byte,
+    ("mov", "cmp"): arm.always,
+    ("add",): lambda d, n, m: d == n,
+    ("add_imm",): lambda d, n, i: (
+        _frame(d, n, i) or (n == SP and low(d) and i in range(0, 1024, 4))
+    ),
+    ("sub_imm",): _frame,
+    ("rsbs_imm",): lambda d, n, i: low(d, n) and i == 0,
 }
+_NARROW = {name: narrow for names, narrow in _NARROW_GROUPS.items() for name in names}
 
 
 def _with_encodings(form: Form) -> Form:

@@ -53,7 +53,8 @@ def test_the_widest_input_is_the_last_that_is_proved(source):
 
 
 def test_factor_and_output_range_belong_to_the_claim(source):
-    invoke("prove", source, *WITH_TABLE, "--factor", "2^16", status=1)
+    refusal = invoke("prove", source, *WITH_TABLE, "--factor", "2^16", status=1).stdout
+    assert "with the factor 1 this output would be right" in refusal
     invoke("prove", source, *WITH_TABLE, "--output-range", f"-{Q}:{Q}", status=1)
 
 

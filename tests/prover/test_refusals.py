@@ -114,6 +114,12 @@ def test_an_overflow_names_the_value_and_the_instruction_that_made_it():
     assert re.search(r"comes from k.S:\d+ `(add|sub)", message)
 
 
+@pytest.mark.parametrize("given", [Range(0, 0), Range(5, 5), Range(0, 1), Range(-1, 1)])
+def test_the_narrowest_input_ranges_are_proved(given):
+    claim = ntt(transform(), Q)
+    assert detail(replace(claim, contract=replace(claim.contract, input_range=given))) == ""
+
+
 def test_a_changed_twiddle_or_order_is_wrong():
     head, _, last = transform().rpartition(", ")
     assert detail(ntt(f"{head}, {int(last) + 1}\n", Q)).startswith("wrong: on the input 'impulse")

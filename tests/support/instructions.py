@@ -85,7 +85,7 @@ def assembled(target, assembler="zig", each=6):
         lines += [f"start{i}: {sample.text}", f"end{i}:", _following(sample, isa)]
     with TemporaryDirectory() as scratch:
         source = Path(scratch) / "forms.S"
-        source.write_text("\n".join([*lines, "nop\n"]))
+        source.write_text("\n".join([*lines, "nop\n" * 4]))
         image = Image(toolchain(assembler, target).build([source], Path(scratch) / "forms.elf"))
     segment = next(segment for segment in image.segments if segment.executable)
     found = []

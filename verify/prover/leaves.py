@@ -121,7 +121,9 @@ class Leaves:
         (lo, hi), residue = tightest(x), self._residue(x.terms)
         if not x.plain:
             self._record(x, residue, lo, hi)
-        return self._domain.variable(Variable(lo, hi, residue))
+        leaf = self._domain.variable(Variable(lo, hi, residue))
+        leaf.address = x.address
+        return leaf
 
     def decide(self, x: Value, within: Range | None) -> Affine | None:
         """A leaf for x on z3's word, where the forms find no residue or too wide a range."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -100,12 +100,16 @@ def _transform(
 
     forward = contract.operation == "ntt"
     given, wanted = (unit, evaluation) if forward else (evaluation, unit)
+    # Inputs that have a single value act as constants.
+    only = contract.input_range.lo if forward and len(set(contract.input_range)) == 1 else None
 
     def value_of(variable: Variable, values: dict[Variable, Row]) -> Row:
         if variable.factors:
             raise NotProvedError("result", "an output depends on a product of two inputs")
         if not variable.residue:
-            return unit(n) if variable is ONE else given(inputs[variable][1])
+            if variable is ONE or only is not None:
+                return unit(n, variable.lo)
+            return given(inputs[variable][1])
         total = np.zeros(n + 1, np.int64)
         for count, (older, coefficient) in enumerate(variable.residue.items(), 1):
             if coefficient == 1:
@@ -119,10 +123,13 @@ def _transform(
 
     for place, row in _evaluate(outputs, value_of):
         expected = wanted(place, contract.factor)
+        if only is not None:
+            expected = unit(n, int(expected.sum(dtype=np.int64)) * only)
         for k in map(int, np.flatnonzero(row != expected)[:1]):
             what = f"a[{k}]" if forward else f"coefficient {k} of the transformed polynomial"
             term = "the constant term" if k == n else f"the factor of {what}"
             message = f"{term} is {row[k]}, not {expected[k]}, modulo {q}"
+            message += _hint(contract, q, zip(row.tolist(), expected.tolist(), strict=True))
             yield Mismatch(place, message, k if forward and k < n else None)
 
 
@@ -153,7 +160,17 @@ def _pointwise(
             names = " * ".join(f"{name}[{index}]" for name, index in monomial)
             term = f"the factor of {names}" if names else "the constant term"
             got, right = found.get(monomial, 0), expected.get(monomial, 0)
-            yield Mismatch(place, f"{term} is {got}, not {right}, modulo {q}")
+            pairs = ((found.get(m, 0), expected.get(m, 0)) for m in (*expected, *found))
+            message = f"{term} is {got}, not {right}, modulo {q}"
+            yield Mismatch(place, message + _hint(contract, q, pairs))
+
+
+def _hint(contract: Contract, q: int, pairs: Iterable[tuple[int, int]]) -> str:
+    """Where an output's coefficients are all the same multiple of the right ones, the factor."""
+    ratios = {got * pow(right, -1, q) % q if right else 0 for got, right in pairs if got or right}
+    if len(ratios) > 1 or 0 in ratios:
+        return ""
+    return f"; with the factor {ratios.pop() * contract.factor % q} this output would be right"
 
 
 def _pointwise_map(ring: Ring, contract: Contract) -> Callable[[int], Sparse]:

@@ -23,7 +23,7 @@ class _Caller(Machine):
         super().__init__(subject.image, subject.core.name)
         self._subject = subject
 
-    def call(self, symbol: str, *arguments: int, **options: Any) -> Run:  # type: ignore[override]
+    def call(self, symbol: str, *arguments: int, **options: Any) -> Run:
         pointers = dict(zip(self._subject.contract.parameters, arguments, strict=True))
         given = self._subject.arguments or tuple(pointers)
         words = [pointers[each] if isinstance(each, str) else each for each in given]
