@@ -200,6 +200,11 @@ class Scheduler:
         if best is None:
             return False
         later, growth = best
+        for value in self.ending[later]:  # one that is read in between now ends there
+            readers = [index for index in range(place, later) if value in code[index].reads]
+            if readers:
+                self.ending[readers[-1]] = [*self.ending[readers[-1]], value]
+                self.ending[later] = [other for other in self.ending[later] if other is not value]
         live[place + 1 : later + 1] = [count + growth for count in live[place:later]]
         code.insert(place, code.pop(later))
         self.ending.insert(place, self.ending.pop(later))

@@ -41,14 +41,16 @@ def random_platform(random, target):
     isa = CORES[target].isa
     names = [isa.registers[number] for number in (*isa.abi.scratch, *isa.abi.saved)]
     plain = random.random() < 0.6
+    latency = random.choice((1, 1, 3, 5)) if isa.name == "riscv" else 1
     return Platform(
         target,
         registers=None if plain else random.choice((None, 7, 9, 12)),
         reserve=() if plain else tuple(random.sample(names, random.randrange(3))),
         pic=random.random() < 0.15,
         slow_multiplier=isa.name == "thumb1" and random.random() < 0.1,
-        multiplier_latency=random.choice((1, 1, 3, 5)) if isa.name == "riscv" else 1,
-        wait_states=random.choice((0, 0, 0, 2)),
+        multiplier_latency=latency,
+        # The emulator adds a table's wait states afterwards, where they hide no multiplier stall.
+        wait_states=random.choice((0, 0, 0, 2)) * (latency == 1),
     )
 
 
