@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import selectors
@@ -97,6 +98,7 @@ def run_all(calls: Sequence[Call], processes: int, done: Callable[[int, Any], No
 
 def _serve() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that scratch folders are removed
+    gc.set_threshold(50_000, 20, 100)  # scanning the caches often would cost a tenth of the time
     # Whatever a function prints must not mix with the answers.
     answers = os.dup(1)
     os.dup2(2, 1)

@@ -195,7 +195,8 @@ def _bounds(found: Exploration, front: dict[str, Plan]) -> Any:
         )
     largest = max((max(plan.bounds) for plan in shown.values()), default=0)
     # The coefficient's limit, and the register's too where a value passes that.
-    for bits in {8 * found.ring.coefficient_bytes, 32 if largest >> 15 else 16} if shown else ():
+    widths = {8 * found.ring.coefficient_bytes} | ({32} if largest >> 15 else set())
+    for bits in sorted(widths) if shown else ():
         figure.add_scatter(
             x=[0, found.ring.layers],
             y=[(1 << bits - 1) / q] * 2,
@@ -204,7 +205,8 @@ def _bounds(found: Exploration, front: dict[str, Plan]) -> Any:
             name=f"limit of int{bits}",
         )
     figure.update_xaxes(dtick=1)
-    figure.update_yaxes(type="log")
+    linear = largest < 1 << 15 and found.ring.coefficient_bytes == 2
+    figure.update_yaxes({"rangemode": "tozero"} if linear else {"type": "log", "dtick": 1})
     return figure
 
 
@@ -239,5 +241,9 @@ def _lines(text: str) -> str:
 
 
 def _html(figure: Any, name: str) -> str:
-    config = {"displaylogo": False, "toImageButtonOptions": {"filename": name, "scale": 2}}
+    config = {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]],  # none that uploads
+        "toImageButtonOptions": {"filename": name, "scale": 2},
+    }
     return str(figure.to_html(full_html=False, include_plotlyjs=False, div_id=name, config=config))

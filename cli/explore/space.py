@@ -8,11 +8,11 @@ from typing import Any
 
 from nttgen.generator import request as choices
 from nttgen.generator.request import Request
+from nttgen.generator.transform.network import COOLEY_TUKEY
 from nttgen.isa_models.cores import CORES
 
-_DEEPEST_MERGE = 5
-_FEWEST_REGISTERS = 8
-_BUDGET_SHARES = (0.86, 0.72, 0.5)  # of the core's registers
+_DEEPEST_MERGE = 4  # on the map; the search itself may go deeper
+_BUDGET_SHARES = (0.86, 0.58)  # of the core's registers
 _AXES = {
     "reduction": choices.REDUCTIONS,
     "packing": choices.PACKINGS,
@@ -56,7 +56,7 @@ def _budgets(request: Request) -> Iterator[tuple[dict[str, Any], int]]:
     most = min(most, platform.registers or most)
     yield {}, most
     for share in _BUDGET_SHARES:
-        if (budget := max(int(len(usable) * share), _FEWEST_REGISTERS)) < most:
+        if (budget := int(len(usable) * share)) < most:
             yield {"registers": budget}, budget
 
 
@@ -85,7 +85,8 @@ def _single_axes(request: Request, kernel: str) -> Iterator[dict[str, Any]]:
     has_constants = any(getattr(request, key) for key in _CONSTANTS)
     for axis in _BASEMUL_AXES if kernel == "basemul" else _AXES:
         if getattr(request, axis) == "auto" and not (axis == "reduction" and has_constants):
-            yield from ({axis: value} for value in _AXES[axis] if value != "auto")
+            skipped = ("auto", COOLEY_TUKEY) if kernel == "ntt" else ("auto",)  # ntt's default
+            yield from ({axis: value} for value in _AXES[axis] if value not in skipped)
     if kernel in ("basemul", "product"):  # a transform's whole front has its unrollings
         yield from ({"unroll": copies} for copies in (1, 2, 4) if copies < (request.unroll or 8))
     if kernel == "product":
