@@ -28,6 +28,17 @@ def scaled(values: Values, q: int, bits: int) -> Values:
     return ((values << bits) + q // 2) // q
 
 
+def lift_into(window: Range, known: Range, q: int, stored: Range) -> int:
+    """A multiple of q that moves the known range into the window; 0 if none does, or need."""
+    if window.holds(known):
+        return 0
+    # Aiming at the middle of what can be stored leaves the next pass room on both sides.
+    aim = window if window.hi <= stored.hi else stored
+    nearest = (aim.lo + aim.hi - known.lo - known.hi + q) // (2 * q)
+    least = -((known.lo - window.lo) // q)
+    return next((k * q for k in (nearest, least) if window.holds(known.shifted(k * q))), 0)
+
+
 class Arithmetic(ABC, Generic[V]):
     """Writes one pass into `words.body`. V is what it knows of a value: registers and bounds."""
 
@@ -36,7 +47,7 @@ class Arithmetic(ABC, Generic[V]):
     lanes: ClassVar[int] = 1
     # False: it reduces by itself wherever it must, and takes no plan of reductions.
     planned: ClassVar[bool] = True
-    # Values are kept above zero, by multiples of q, and stored unsigned between passes.
+    # Values are kept above zero, by multiples of q.
     offset: ClassVar[bool] = False
 
     capacity: int  # the largest size that a register's lane holds
@@ -44,6 +55,11 @@ class Arithmetic(ABC, Generic[V]):
     def __init__(self, request: Request, words: Words) -> None:
         self.request, self.words, self.body = request, words, words.body
         self.q, self.size = request.ring.q, request.ring.coefficient_bytes
+
+    @property
+    def stored(self) -> Range:
+        """What memory may hold between passes."""
+        return (Range.unsigned if self.offset else Range.signed)(8 * self.size)
 
     def product_bound(self, sizes: Sequence[int], twiddles: Sequence[Twiddle]) -> int:
         """The largest size of a sum of products, or UNBOUNDED if the operands are too large."""

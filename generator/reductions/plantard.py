@@ -14,7 +14,7 @@ import numpy as np
 
 from nttgen.generator.backend.code import Reg, Values
 from nttgen.generator.contract import Range
-from nttgen.generator.reductions.arithmetic import UNBOUNDED, scaled
+from nttgen.generator.reductions.arithmetic import UNBOUNDED, lift_into, scaled
 from nttgen.generator.reductions.single import SingleArithmetic, Word
 from nttgen.generator.request import Request
 from nttgen.generator.words import Words
@@ -92,13 +92,9 @@ class OffsetPlantard(Plantard):
     offset = True
 
     def lift(self, value: Word, window: Range) -> Word:
-        if window.holds(value.range):
+        amount = lift_into(window, value.range, self.q, self.stored)
+        if not amount:
             return value
-        # Aiming at the middle of the stored range leaves the next pass room on both sides.
-        middle = (window.lo + window.hi) // 2 if window.hi < 1 << 16 else 1 << 15
-        nearest = round((middle - (value.range.lo + value.range.hi) / 2) / self.q)
-        least = -((value.range.lo - window.lo) // self.q)
-        for amount in (nearest * self.q, least * self.q):
-            if window.holds(lifted := value.range.shifted(amount)):
-                return Word(lifted, self.words.add_number(self.register(value), amount))
-        return value
+        return Word(
+            value.range.shifted(amount), self.words.add_number(self.register(value), amount)
+        )

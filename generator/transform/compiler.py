@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from math import inf
+from math import inf, isqrt
 
 from nttgen.generator.backend.interface import CompiledNest
 from nttgen.generator.contract import Contract, Range
@@ -14,6 +14,7 @@ from nttgen.generator.library import Kernel
 from nttgen.generator.pointwise.permute import bit_reversal
 from nttgen.generator.reductions.catalogue import arithmetics, wanted_reduction
 from nttgen.generator.request import DEFAULT_MAX_BYTES, Request
+from nttgen.generator.ring import Ring
 from nttgen.generator.target import Target
 from nttgen.generator.transform.lowering import Problem, lower
 from nttgen.generator.transform.network import (
@@ -36,6 +37,13 @@ _forward_network = lru_cache(maxsize=8)(forward_network)
 _inverse_network = lru_cache(maxsize=8)(inverse_network)
 
 
+def _lazy_range(ring: Ring) -> Range:
+    """How far `ntt` may let its output grow: less where `basemul` sums many products in a word."""
+    word = Range.signed(8 * ring.coefficient_bytes)
+    size = max(isqrt((1 << 31) // ring.degree), 6 * ring.q)
+    return Range.within(size) if ring.coefficient_bytes == 2 and size < word.hi else word
+
+
 class TransformCompiler:
     def __init__(self, request: Request, target: Target, operation: str) -> None:
         ring = request.ring
@@ -43,8 +51,7 @@ class TransformCompiler:
         self.strategies = {kind.name: kind for kind in arithmetics(request, target)}
         reduced = Range.within(ring.q - 1)
         if self.forward:
-            word = Range.signed(8 * ring.coefficient_bytes)
-            ranges = request.input_range or reduced, request.transformed_range or word
+            ranges = request.input_range or reduced, request.transformed_range or _lazy_range(ring)
             factor, order, self.merge = 1, request.input_order, request.merge
         else:
             ranges = request.inverse_input_range or reduced, request.output_range or reduced

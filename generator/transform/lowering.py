@@ -66,11 +66,11 @@ def lower(problem: Problem, start: int, plan: PassPlan, entry: Range) -> Pass:
     """The pass that begins at layer `start`, for stored values in `entry`."""
     span, steps = problem.flow(start, plan)
     arithmetic = problem.arithmetic(plan.arithmetic, span.counts)
-    q, bits = arithmetic.q, 8 * arithmetic.size
+    q, allowed = arithmetic.q, arithmetic.stored
     if start + plan.layers == len(problem.network.layers):
-        allowed = problem.output_range
-    else:
-        allowed = Range.unsigned(bits) if arithmetic.offset else Range.signed(bits)
+        # An offset that only this arithmetic wants would cost the caller its room.
+        wanted, held = problem.output_range, arithmetic.capacity
+        allowed = Range(max(wanted.lo, -held - 1), min(wanted.hi, held))
 
     limit = plan.limit or room(allowed, q, arithmetic.offset)
     placement = Placement(steps, arithmetic, _radius(entry, q, arithmetic.offset), limit)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,10 +24,13 @@ LANE = Range.signed(16)
 HALVES = "bt"  # how mnemonics name lanes 0 and 1
 
 
-@dataclass(frozen=True)
 class Pair:
-    reg: Reg
-    ranges: tuple[Range, ...]
+    def __init__(self, reg: Reg, ranges: tuple[Range, ...]) -> None:
+        self._reg, self.ranges = reg, ranges
+
+    @property
+    def reg(self) -> Reg:
+        return self._reg
 
 
 class PackedArithmetic(Arithmetic[Pair]):
@@ -47,7 +49,7 @@ class PackedArithmetic(Arithmetic[Pair]):
         return Range.hull(*value.ranges)
 
     def load(self, offset: int, known: Range) -> Pair:
-        return self._pair(self.body.load(POLYNOMIAL, 2 * offset, 4), known, known)
+        return self.pair(self.body.load(POLYNOMIAL, 2 * offset, 4), known, known)
 
     def store(self, offset: int, value: Pair, allowed: Range) -> Range:
         known = self.range_of(value)
@@ -63,22 +65,20 @@ class PackedArithmetic(Arithmetic[Pair]):
         self.body.category = "reductions"
         raised = self.body.op("uadd16", value.reg, self.body.constant(self.q * 0x10001, "q, q"))
         positive = Range(0, max(self.range_of(value).hi, self.q - 1))
-        return self._pair(self.body.op("sel", raised, value.reg), positive, positive)
+        return self.pair(self.body.op("sel", raised, value.reg), positive, positive)
 
     def add(self, a: Pair, b: Pair) -> Pair:
-        return self._pair(
-            self.body.op("uadd16", a.reg, b.reg), *map(Range.plus, a.ranges, b.ranges)
-        )
+        return self.pair(self.body.op("uadd16", a.reg, b.reg), *map(Range.plus, a.ranges, b.ranges))
 
     def sub(self, a: Pair, b: Pair) -> Pair:
         reg = self.body.op("usub16", a.reg, b.reg)
-        return self._pair(reg, *map(Range.minus, a.ranges, b.ranges))
+        return self.pair(reg, *map(Range.minus, a.ranges, b.ranges))
 
     def cross(self, value: Pair, back: bool) -> Pair:
         x, y = value.ranges
         if back:
-            return self._pair(self.body.op("sasx", value.reg, value.reg), x.minus(y), x.plus(y))
-        return self._pair(self.body.op("ssax", value.reg, value.reg), x.plus(y), y.minus(x))
+            return self.pair(self.body.op("sasx", value.reg, value.reg), x.minus(y), x.plus(y))
+        return self.pair(self.body.op("ssax", value.reg, value.reg), x.plus(y), y.minus(x))
 
     def product(self, values: Sequence[Pair], twiddles: Sequence[Twiddle]) -> Pair:
         sizes = [self.range_of(value).size for value in values]
@@ -101,21 +101,28 @@ class PackedArithmetic(Arithmetic[Pair]):
         sizes = [self.range_of(value).size for value in values]
         if (bound := self.reducing_bound(sizes)) > self.capacity:
             raise self.refuse(max(sizes))
-        totals: dict[int, Reg] = {}
-        for value, twiddle in zip(values, twiddles, strict=True):
-            for lane in range(2):
-                if not kept[lane]:
-                    totals[lane] = self.accumulate(
-                        totals.get(lane), value.reg, lane, twiddle[..., lane]
-                    )
-        tops = {lane: self.finish(total) for lane, total in totals.items()}
+        tops = {
+            lane: self.finish(total) for lane, total in self.totals(values, twiddles, kept).items()
+        }
         original = values[0]
         if kept[0]:
             reg = self.body.op("pkhbt", original.reg, tops[1])
         else:
             reg = self.body.op("pkhtb_asr", tops.get(1, original.reg), tops[0], 16)
         ranges = (original.ranges[k] if kept[k] else Range.within(bound) for k in range(2))
-        return self._pair(reg, *ranges)
+        return self.pair(reg, *ranges)
+
+    def totals(
+        self, values: Sequence[Pair], twiddles: Sequence[Values], kept: Sequence[bool]
+    ) -> dict[int, Reg]:
+        """The unreduced sum of products in each lane that is not kept as it is."""
+        totals: dict[int, Reg] = {}
+        for value, twiddle in zip(values, twiddles, strict=True):
+            for lane in (lane for lane in range(2) if not kept[lane]):
+                totals[lane] = self.accumulate(
+                    totals.get(lane), value.reg, lane, twiddle[..., lane]
+                )
+        return totals
 
     def _plain_product(
         self, values: Sequence[Pair], twiddles: Sequence[Twiddle], bound: int
@@ -126,7 +133,7 @@ class PackedArithmetic(Arithmetic[Pair]):
                 small = centred(twiddle.values[..., lane], self.q)
                 totals[lane] = self.halfword_product(totals.get(lane), value.reg, lane, small)
         reg = self.body.op("pkhbt_lsl", totals[0], totals[1], 16)
-        return self._pair(reg, Range.within(bound), Range.within(bound))
+        return self.pair(reg, Range.within(bound), Range.within(bound))
 
     def halfword_product(self, total: Reg | None, value: Reg, lane: int, by: Values) -> Reg:
         constant = self.body.constant(by, "twiddle", 2)
@@ -134,7 +141,7 @@ class PackedArithmetic(Arithmetic[Pair]):
             return self.body.op(f"smla{HALVES[lane]}b", value, constant, total)
         return self.body.op(f"smul{HALVES[lane]}b", value, constant)
 
-    def _pair(self, reg: Reg, *ranges: Range) -> Pair:
+    def pair(self, reg: Reg, *ranges: Range) -> Pair:
         for known in ranges:
             if not LANE.holds(known):
                 raise InfeasibleError(f"a value in {known} overflows its 16-bit lane")
@@ -185,6 +192,3 @@ class PackedMontgomery(PackedArithmetic):
     def finish(self, total: Reg) -> Reg:
         both = self.body.constant(self.q << 16 | pow(-self.q, -1, 1 << 16), "q << 16 | -1/q")
         return self.body.op("smlabt", self.body.op("smulbb", total, both), both, total)
-
-
-PACKED = (PackedPlantard, PackedMontgomery)

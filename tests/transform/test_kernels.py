@@ -53,6 +53,7 @@ def assert_right(library, folder):
 ARITHMETICS = [
     ("plantard-packed", NEWHOPE, "cortex-m4", {}),
     ("plantard-packed", TRINOMIAL, "cortex-m4f", {}),
+    ("plantard-packed-offset", KYBER, "cortex-m4", {}),
     ("montgomery-packed", KYBER, "cortex-m4", {}),
     ("fraction", NEWHOPE, "cortex-m4", {}),
     ("fraction", RADIX_3, "rv32im", {}),
