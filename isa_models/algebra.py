@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 Value = Any  # an int, or whatever an algebra uses in its place
+Meaning = Callable[..., Value]  # takes an algebra, then an instruction's sources
 
 
 class Algebra(ABC):

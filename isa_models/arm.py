@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
-from nttgen.isa_models.algebra import Algebra, Value, rearrange, rotate_right
+from nttgen.isa_models.algebra import Algebra, Meaning, Value, rearrange, rotate_right
 from nttgen.isa_models.model import LABEL, Abi, Control, Form, read, tied
 
 SP, LR, PC = 13, 14, 15
@@ -25,7 +25,6 @@ AAPCS = Abi(
 )
 
 NZ, NZC, NZCV = ("N", "Z"), ("N", "Z", "C"), ("N", "Z", "C", "V")
-Meaning = Callable[..., Value]
 
 
 def always(*_: object) -> bool:

@@ -9,7 +9,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from nttgen.isa_models.algebra import Algebra, Value, divide, insert, rearrange, rotate_right
+from nttgen.isa_models.algebra import (
+    Algebra,
+    Meaning,
+    Value,
+    divide,
+    insert,
+    rearrange,
+    rotate_right,
+)
 from nttgen.isa_models.model import (
     LABEL,
     Abi,
@@ -21,11 +29,9 @@ from nttgen.isa_models.model import (
     immediate,
     read,
     tied,
-    written,
 )
+from nttgen.isa_models.risc import D, M, N, below, common_branches, less, transfer, transfers
 
-Meaning = Callable[..., Value]
-D, N, M = written(), read("n"), read("m")
 SIGNED, UNSIGNED = immediate(range(-(1 << 15), 1 << 15)), immediate(range(1 << 16))
 HI_LO = ("HI", "LO")
 # The assemblers disagree on what t0 to t3 mean, so registers are written by number.
@@ -38,14 +44,6 @@ _NAMES = (
 )
 
 
-def _less(a: Algebra, x: Value, y: Value) -> Value:
-    return a.negative(a.signed(x, 64) - a.signed(y, 64))
-
-
-def _below(a: Algebra, x: Value, y: Value) -> Value:
-    return a.negative(a.unsigned(x, 64) - a.unsigned(y, 64))
-
-
 # By the names of the register form and the immediate form, where there is one.
 _BASIC: dict[tuple[str, str], Meaning] = {
     ("addu", "addiu"): lambda a, x, y: a.widen(a.narrow(x) + a.narrow(y)),
@@ -56,8 +54,8 @@ _BASIC: dict[tuple[str, str], Meaning] = {
     ("or", "ori"): lambda a, x, y: a.bit_or(x, y),
     ("xor", "xori"): lambda a, x, y: a.bit_xor(x, y),
     ("nor", ""): lambda a, x, y: -1 - a.bit_or(x, y),
-    ("slt", "slti"): _less,
-    ("sltu", "sltiu"): _below,
+    ("slt", "slti"): less(64),
+    ("sltu", "sltiu"): below(64),
 }
 _SHIFTS: dict[str, Meaning] = {
     "sll": lambda a, x, s: a.widen(a.part(x, 32) * (1 << s)),
@@ -79,14 +77,6 @@ _UNARY: dict[str, Meaning] = {
     "wsbh": lambda a, x: a.widen(rearrange(a, a.narrow(x), 8, (1, 0, 3, 2))),
     "dsbh": lambda a, x: rearrange(a, x, 8, (1, 0, 3, 2, 5, 4, 7, 6)),
     "dshd": lambda a, x: rearrange(a, x, 16, (3, 2, 1, 0)),
-}
-_TESTS: dict[str, Meaning] = {
-    "beqz": lambda a, x, _: a.is_zero(x, 64),
-    "bnez": lambda a, x, _: 1 - a.is_zero(x, 64),
-    "bltz": lambda a, x, _: _less(a, x, 0),
-    "bgez": lambda a, x, _: 1 - _less(a, x, 0),
-    "bgtz": lambda a, x, _: _less(a, 0, x),
-    "blez": lambda a, x, _: 1 - _less(a, 0, x),
 }
 
 
@@ -180,41 +170,16 @@ def _multiplies() -> Iterator[Form]:
 
 
 def _memory() -> Iterator[Form]:
-    for letter, size in (("b", 1), ("h", 2), ("w", 4), ("d", 8)):
-        loads = {f"l{letter}": True, f"l{letter}u": False} if size < 8 else {"ld": False}
-        for op, signed in loads.items():
-            operands, access = (written("t"), SIGNED, N), Access(False, size, signed)
-            yield Form(op, op + " {t}, {i}({n})", operands, timing="load", access=access)
-        op, operands = "s" + letter, (read("t"), SIGNED, N)
-        yield Form(op, op + " {t}, {i}({n})", operands, timing="store", access=Access(True, size))
+    yield from transfers(64, SIGNED)
     for op in ("lwl", "lwr", "ldl", "ldr", "swl", "swr", "sdl", "sdr"):
-        store = op.startswith("s")
-        yield Form(
-            op,
-            op + " {t}, {i}({n})",
-            (read("t") if store else tied("t"), SIGNED, N),
-            timing="store" if store else "load",
-            access=Access(store, 4 if "w" in op else 8, mode="partial"),
-        )
+        access = Access(op.startswith("s"), 4 if "w" in op else 8, mode="partial")
+        yield transfer(op, read("t") if access.store else tied("t"), SIGNED, access)
 
 
 def _control() -> Iterator[Form]:
-    jump, call = Control(), Control(links=True)
-    comparisons: dict[str, Meaning] = {
-        "beq": lambda a, x, y, _: a.is_zero(x - y, 64),
-        "bne": lambda a, x, y, _: 1 - a.is_zero(x - y, 64),
-    }
-    for op, meaning in comparisons.items():
-        yield Form(
-            op, op + " {n}, {k}, {a}", (N, read("k"), LABEL), meaning, "branch", control=jump
-        )
-    for op, meaning in _TESTS.items():
-        yield Form(op, op + " {n}, {a}", (N, LABEL), meaning, "branch", control=jump)
-    for op, linking in (("b", "bal"), ("j", "jal")):
-        yield Form(op, op + " {a}", (LABEL,), timing="branch", control=jump)
-        yield Form(linking, linking + " {a}", (LABEL,), timing="call", control=call)
-    yield Form("jr", "jr {m}", (M,), timing="branch_register", control=jump)
-    yield Form("jalr", "jalr {m}", (M,), timing="branch_register", control=call)
+    yield from common_branches(64)
+    yield Form("b", "b {a}", (LABEL,), timing="branch", control=Control())
+    yield Form("bal", "bal {a}", (LABEL,), timing="call", control=Control(links=True))
 
 
 MIPS64 = Isa(

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from nttgen.isa_models.algebra import Algebra, Value, divide
+from nttgen.isa_models.algebra import Algebra, Meaning, Value, divide
 from nttgen.isa_models.model import (
     LABEL,
     Abi,
-    Access,
     Control,
     Form,
     Isa,
     by_name,
     immediate,
     read,
-    written,
 )
+from nttgen.isa_models.risc import D, M, N, below, branch_pair, common_branches, less, transfers
 
-Meaning = Callable[..., Value]
-D, N, M = written(), read("n"), read("m")
 SMALL = immediate(range(-2048, 2048))
 REGISTERS = (
     *("zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),
@@ -29,13 +26,7 @@ REGISTERS = (
 )
 
 
-def _less(a: Algebra, x: Value, y: Value) -> Value:
-    return a.negative(a.signed(x, 32) - a.signed(y, 32))
-
-
-def _below(a: Algebra, x: Value, y: Value) -> Value:
-    return a.negative(a.unsigned(x, 32) - a.unsigned(y, 32))
-
+_less, _below = less(32), below(32)
 
 # By the names of the register form and the immediate form.
 _BASIC: dict[tuple[str, str], Meaning] = {
@@ -65,22 +56,6 @@ _UNARY: dict[str, Meaning] = {
     "snez": lambda a, x: 1 - a.is_zero(x, 32),
     "sltz": lambda a, x: _less(a, x, 0),
     "sgtz": lambda a, x: _less(a, 0, x),
-}
-_COMPARISONS: dict[str, Meaning] = {
-    "beq": lambda a, x, y, _: a.is_zero(x - y, 32),
-    "bne": lambda a, x, y, _: 1 - a.is_zero(x - y, 32),
-    "blt": lambda a, x, y, _: _less(a, x, y),
-    "bge": lambda a, x, y, _: 1 - _less(a, x, y),
-    "bltu": lambda a, x, y, _: _below(a, x, y),
-    "bgeu": lambda a, x, y, _: 1 - _below(a, x, y),
-}
-_TESTS: dict[str, Meaning] = {
-    "beqz": lambda a, x, _: a.is_zero(x, 32),
-    "bnez": lambda a, x, _: 1 - a.is_zero(x, 32),
-    "bltz": lambda a, x, _: _less(a, x, 0),
-    "bgez": lambda a, x, _: 1 - _less(a, x, 0),
-    "bgtz": lambda a, x, _: _less(a, 0, x),
-    "blez": lambda a, x, _: 1 - _less(a, 0, x),
 }
 
 
@@ -125,30 +100,13 @@ def _arithmetic() -> Iterator[Form]:
     yield Form("nop", "nop", ())
 
 
-def _memory() -> Iterator[Form]:
-    for letter, size in (("b", 1), ("h", 2), ("w", 4)):
-        loads = {f"l{letter}": True, f"l{letter}u": False} if size < 4 else {"lw": False}
-        for op, signed in loads.items():
-            operands, access = (written("t"), SMALL, N), Access(False, size, signed)
-            yield Form(op, op + " {t}, {i}({n})", operands, timing="load", access=access)
-        op, operands = "s" + letter, (read("t"), SMALL, N)
-        yield Form(op, op + " {t}, {i}({n})", operands, timing="store", access=Access(True, size))
-
-
 def _control() -> Iterator[Form]:
-    jump, call = Control(), Control(links=True)
-    for op, meaning in _COMPARISONS.items():
-        yield Form(
-            op, op + " {n}, {k}, {a}", (N, read("k"), LABEL), meaning, "branch", control=jump
-        )
-    for op, meaning in _TESTS.items():
-        yield Form(op, op + " {n}, {a}", (N, LABEL), meaning, "branch", control=jump)
-    yield Form("j", "j {a}", (LABEL,), timing="branch", control=jump)
-    yield Form("jr", "jr {m}", (M,), timing="branch_register", control=jump)
+    yield from common_branches(32)
+    yield from branch_pair("blt", "bge", _less, N, read("k"))
+    yield from branch_pair("bltu", "bgeu", _below, N, read("k"))
+    call = Control(links=True)
     yield Form("ret", "ret", (), timing="branch_register", control=Control(returns=True))
-    yield Form("jal", "jal {a}", (LABEL,), timing="call", control=call)
     yield Form("jal_link", "jal {d}, {a}", (D, LABEL), timing="call", control=call)
-    yield Form("jalr", "jalr {m}", (M,), timing="branch_register", control=call)
     yield Form(
         "jalr_link", "jalr {d}, {i}({m})", (D, SMALL, M), timing="branch_register", control=call
     )
@@ -167,7 +125,7 @@ RV32IM = Isa(
         stack_alignment=16,
         fixed=(3, 4),
     ),
-    by_name(_arithmetic(), _memory(), _control()),
+    by_name(_arithmetic(), transfers(32, SMALL), _control()),
     {"fp": 8, **{f"x{number}": number for number in range(32)}},
     zero=0,
 )

@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import product
 
 from nttgen.isa_models import arm
-from nttgen.isa_models.algebra import Algebra, Value, divide, insert, rotate_right
-from nttgen.isa_models.arm import ADDITIONS, GENERAL, LOGIC, LOW, SHIFTS, SP, WITH_SP, Meaning, low
+from nttgen.isa_models.algebra import Algebra, Meaning, Value, divide, insert, rotate_right
+from nttgen.isa_models.arm import ADDITIONS, GENERAL, LOGIC, LOW, SHIFTS, SP, WITH_SP, low
 from nttgen.isa_models.model import (
     LABEL,
     Control,

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from nttgen.isa_models.algebra import Algebra, Value, rotate_right
-from nttgen.isa_models.arm import GENERAL, SHIFTS, UNARY, Meaning
+from nttgen.isa_models.algebra import Algebra, Meaning, Value, rotate_right
+from nttgen.isa_models.arm import GENERAL, SHIFTS, UNARY
 from nttgen.isa_models.model import Form, immediate, read, tied, written
 
 D, N, M, C = written("d", GENERAL), read("n", GENERAL), read("m", GENERAL), read("c", GENERAL)
