@@ -15,11 +15,12 @@ from nttgen.verify.lemmas.bitvectors import BitVectors
 from nttgen.verify.lemmas.encoding import UnsupportedError
 from nttgen.verify.lemmas.family import Replay, families, parts
 from nttgen.verify.lemmas.script import between, number
-from nttgen.verify.lemmas.solver import UndecidedError, find_model
+from nttgen.verify.lemmas.solver import WORK_LIMIT, UndecidedError, find_model
 from nttgen.verify.prover.sequence import Claim, Lemma, Polynomial, Sequence, evaluate
 
 # A family that needs more work than this is split. Only a sequence's last try gets the full limit.
-_FAMILY_WORK = 150_000
+_FAMILY_WORK = 100_000
+_WORK_PER_CHARACTER = 40  # of the query, since even a plain one takes longer as it grows
 
 
 @dataclass
@@ -39,9 +40,8 @@ def prove_lemmas(lemmas: Iterable[Lemma], q: int) -> LemmaReport:
     waiting = families(lemmas)[::-1]
     while waiting and not report.failures:
         family = waiting.pop()
-        failure = _attempt(family, q, report, related=False)
-        if failure:
-            failure = _attempt(family, q, report, related=True)
+        quickly = _starts_apart(family[0].sequence) and not _attempt(family, q, report, False)
+        failure = None if quickly else _attempt(family, q, report, related=True)
         if failure is None:
             report.proved += len(family)
         elif len(family) > 1:
@@ -49,6 +49,13 @@ def prove_lemmas(lemmas: Iterable[Lemma], q: int) -> LemmaReport:
         else:
             report.failures.append((family[0], failure))
     return report
+
+
+def _starts_apart(sequence: Sequence) -> bool:
+    """Whether no two of its earlier results share an input, as x and x + y do in Karatsuba."""
+    sums = {step[1] for step in sequence.steps if step[0] == "given"}
+    inputs = [x for polynomial in sums for factors, _ in polynomial for x in factors]
+    return len(inputs) == len(set(inputs))
 
 
 def _attempt(family: list[Lemma], q: int, report: LemmaReport, related: bool) -> str | None:
@@ -64,7 +71,8 @@ def _attempt(family: list[Lemma], q: int, report: LemmaReport, related: bool) ->
             return str(error)
         text = BitVectors(first.sequence, first.claim.residue, q).refutation(first.claim.bounds)
     try:
-        model = find_model(text) if last_try else find_model(text, work_limit=_FAMILY_WORK)
+        work = (WORK_LIMIT if last_try else _FAMILY_WORK) + _WORK_PER_CHARACTER * len(text)
+        model = find_model(text, work_limit=work)
     except UndecidedError as error:
         return f"not proved: {error}"
     if model is not None:
