@@ -63,6 +63,8 @@ def _prove_function(
         image = foreign.load_image(files, tools, core, _flags(settings))
     except BuildError as error:
         report.record("build", "assembles", str(error))
+        if tools.name != "gnu":
+            report.notes.append("assembly written for the GNU assembler may need --toolchain gnu")
         return report
     report.digest = image.digest
     subject = replace(

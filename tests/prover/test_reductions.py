@@ -31,6 +31,15 @@ REDUCTIONS = {
         "pkhtb r2, r2, r3, asr #16",
         reducing(INT16, CENTRED),
     ),
+    "Plantard with the caller's bits beside q, and the pointer parked": (
+        "cortex-m4f",
+        "pairs",
+        f"movt r12, #{Q}; ldr r5, ={FRACTION + 1}",
+        f"vpush {{s16-s17}}; vmov s16, r0; movw r0, #{8 * Q}; smulwb r3, r5, r2; "
+        "smulwt r2, r5, r2; smlabt r3, r3, r12, r0; smlabt r2, r2, r12, r0; "
+        "pkhtb r2, r2, r3, asr #16; vmov r0, s16; vpop {d8}",
+        reducing(INT16, Range(-Q // 2, Q // 2)),
+    ),
     "packed Barrett": (
         "cortex-m4",
         "pairs",
