@@ -29,8 +29,9 @@ MOST_UNROLLED = 16
 MOST_STATEMENTS = 600  # in an unrolled loop
 _WORKING_REGISTERS = 5  # beside the coefficients: pointers, the modulus and temporaries
 _PARKING, _FETCH = 2.5, 1.2  # cycles for each coefficient, and each twiddle, that has no register
-# Estimates are this much of what is expected, so that an untried pass gets its turn.
-_OPTIMISM = 0.99
+# An estimate is this much of what is expected, so that an untried pass gets its turn: by the
+# narrowest family in which one was compiled.
+_OPTIMISM = (1.0, 0.99, 0.97, 0.95, 0.95, 0.95)
 
 _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = WeakKeyDictionary()
 
@@ -39,6 +40,37 @@ _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = 
 class Price:
     cycles: float
     bytes: float
+
+    def score(self, weight: float) -> float:
+        return self.cycles + weight * self.bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Rolled:
+    """A pass with one copy of its body, from which to guess at its unrollings."""
+
+    cycles: float  # without the loops'
+    looping: float
+    code_bytes: float
+    table_bytes: float
+
+    @classmethod
+    def of(cls, cost: Cost) -> Rolled:
+        looping = cost.categories.get("loops", 0)
+        return cls(cost.cycles - looping, looping, cost.code_bytes, cost.table_bytes)
+
+    def unrolled(self, copies: int) -> Price:
+        code = self.code_bytes * (0.9 * copies + 0.1)
+        return Price(self.cycles + self.looping / copies, code + self.table_bytes)
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """What compiling one pass showed, in terms that carry over to its relatives."""
+
+    overhead: float = 1  # the cycles that are not arithmetic, over our guess at them
+    looping: float = 3  # cycles an iteration
+    bytes_per_cycle: float = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +86,8 @@ class Option:
     twiddles: int  # distinct ones in an iteration
     table_entries: float
     product: Product
+    families: tuple[Hashable, ...]  # of options whose overheads are alike, the narrowest first
+    unrollings: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -85,7 +119,8 @@ class Pricer:
         self._costs = _compiled.setdefault(self.backend, {})
         self._patterns: dict[Hashable, int] = {}
         self._outlines: dict[Hashable, Outline | InfeasibleError] = {}
-        self._surprises: dict[Hashable, Price] = {}  # by family: cycles a slot, bytes a statement
+        self._lessons: dict[Hashable, Lesson] = {}  # by family
+        self.effort = 0  # statements compiled
         self._tiles: dict[Hashable, int] = {}
 
     def option(self, start: int, plan: PassPlan) -> Option:
@@ -103,18 +138,18 @@ class Pricer:
         shape = tuple((s.action, s.inputs, tuple(w.ones for w in s.twiddles)) for s in steps)
         ends = (start == 0, start + plan.layers == len(self.problem.network.layers))
         pattern = self._patterns.setdefault((plan.arithmetic, shape, ends), len(self._patterns))
-        slots = len(span.offsets)
-        return Option(
-            start,
-            plan,
-            pattern,
-            span.counts,
-            slots,
-            work,
-            len(tabled),
-            entries / span.lanes,
-            twiddle,
-        )
+        slots, count = len(span.offsets), span.counts[-1]
+        # How far apart the coefficients lie, and which loops change the twiddles, decide how many
+        # registers addressing takes.
+        reach = (span.offsets[-1] - span.offsets[0]).bit_length()
+        varying = max((sum(n > 1 for n in w.shape[:-1]) for w in tabled.values()), default=0)
+        style = (slots, plan.layers, plan.arithmetic, plan.fused, plan.computed)
+        place = (reach // 3, varying, len(span.counts))
+        families = ((start, plan), (style, place), style, (slots, place), slots, None)
+        most = min(self.problem.request.unroll or MOST_UNROLLED, MOST_STATEMENTS / work)
+        unrollings = (1, *(n for n in range(2, int(most) + 1) if count % n == 0))
+        table = (len(tabled), entries / span.lanes, twiddle)
+        return Option(start, plan, pattern, span.counts, slots, work, *table, families, unrollings)
 
     def outline(self, option: Option, entry: Range, limit: int) -> Outline:
         key = (option.pattern, entry, limit)
@@ -128,19 +163,25 @@ class Pricer:
             raise outline
         return outline
 
-    def estimate(self, option: Option, outline: Outline | None = None) -> Price:
-        """Without loop overhead, and if there is no outline, without reductions."""
-        surprise = next(filter(None, map(self._surprises.get, _families(option))), Price(0, 3))
-        work = outline.work if outline else option.work
+    def estimate(self, option: Option, outline: Outline | None = None) -> Rolled:
+        """If there is no outline, without reductions."""
+        known = zip(map(self._lessons.get, option.families), _OPTIMISM, strict=True)
+        lesson, optimism = next(((k, share) for k, share in known if k), (Lesson(), 1.0))
+        work, iterations = outline.work if outline else option.work, prod(option.counts)
+        cycles = iterations * (work - 2 * option.slots) + self._overhead(option) * lesson.overhead
         table = option.table_entries * option.product.bytes_per_twiddle
-        cycles = self._guess(option, work) + prod(option.counts) * option.slots * surprise.cycles
-        return Price(cycles * _OPTIMISM, work * surprise.bytes + table)
+        return Rolled(
+            cycles * optimism,
+            iterations * lesson.looping,
+            work * lesson.bytes_per_cycle * optimism,
+            table,
+        )
 
     def compile(
         self, option: Option, entry: Range, limit: int
     ) -> tuple[PassPlan, LoopNest, Range, Cost]:
         """Exact. The order of work is settled on the first pass of each family."""
-        family = _families(option)[0]
+        family = option.families[2]
         tiles = [self._tiles[family]] if family in self._tiles else self._orders(option)
         trials, failure = [], None
         for tile in tiles:
@@ -161,6 +202,7 @@ class Pricer:
         """Passes that differ only in their ranges are compiled once."""
         layout = layout_for(self.problem.request, unroll)
         key = (signature(nest), layout)
+        self.effort += len(nest.body.statements) * unroll
         if key not in self._costs:
             try:
                 self._costs[key] = self.backend.compile(nest, layout).cost
@@ -171,18 +213,14 @@ class Pricer:
             raise cost
         return cost
 
-    def unrollings(self, nest: LoopNest) -> list[int]:
-        most = min(self.problem.request.unroll or MOST_UNROLLED, nest.body.counts[-1])
-        most = min(most, max(1, MOST_STATEMENTS // len(nest.body.statements)))
-        return [copies for copies in range(1, most + 1) if nest.body.counts[-1] % copies == 0]
-
-    def _guess(self, option: Option, work: float) -> float:
+    def _overhead(self, option: Option) -> float:
+        """A guess at the cycles of loads, stores, parking and twiddles."""
         words = option.product.words_per_twiddle
         spare = self.backend.registers - option.slots - _WORKING_REGISTERS
         fetches = max(0, option.twiddles * words - max(0, spare))
         iterations = prod(option.counts)
         twiddles = max(iterations * fetches * _FETCH, option.table_entries * words)
-        return iterations * (work + max(0, -spare) * _PARKING) + twiddles
+        return iterations * (2 * option.slots + max(0, -spare) * _PARKING) + twiddles
 
     def _orders(self, option: Option) -> list[int]:
         """Tiles matter only where coefficients must be parked."""
@@ -198,12 +236,16 @@ class Pricer:
         return sum(cycles(each.form) if isinstance(each, Operation) else 1 for each in statements)
 
     def _learn(self, option: Option, outline: Outline, cost: Cost) -> None:
-        cycles = cost.cycles - cost.categories.get("loops", 0) - self._guess(option, outline.work)
-        per_slot = cycles / prod(option.counts) / option.slots
-        for family in _families(option):
-            known = self._surprises.get(family)
-            if known is None or per_slot < known.cycles:
-                self._surprises[family] = Price(per_slot, cost.code_bytes / outline.work)
+        rolled, iterations = Rolled.of(cost), prod(option.counts)
+        overhead = rolled.cycles - iterations * (outline.work - 2 * option.slots)
+        lesson = Lesson(
+            overhead / self._overhead(option),
+            rolled.looping / iterations,
+            cost.code_bytes / outline.work,
+        )
+        for family in option.families:
+            known = self._lessons.setdefault(family, lesson)
+            self._lessons[family] = min(known, lesson, key=lambda each: each.overhead)
 
     def _product(self, name: str, terms: int) -> Product:
         arithmetic = self.problem.arithmetic(name, (2,))
@@ -220,10 +262,3 @@ class Pricer:
         operands = {s for each in statements if isinstance(each, Operation) for s in each.sources}
         sizes = [s.size for s in operands if isinstance(s, Constant) and s.values.size > 1] or [2]
         return Product(min(works), len(sizes) / terms, sum(sizes) / terms)
-
-
-def _families(option: Option) -> tuple[Hashable, ...]:
-    """Options whose overheads are alike, from the narrowest family to the widest."""
-    plan = option.plan
-    wide = (option.slots, plan.layers, len(option.counts), option.table_entries > 0)
-    return (wide, plan.arithmetic, plan.fused, plan.computed), wide, option.slots, None

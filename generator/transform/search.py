@@ -20,7 +20,7 @@ from nttgen.generator.transform.lowering import Problem, room
 from nttgen.generator.transform.network import GENTLEMAN_SANDE
 from nttgen.generator.transform.options import pass_plans, pass_sizes
 from nttgen.generator.transform.plan import PassPlan, Plan
-from nttgen.generator.transform.pricing import Option, Outline, Price, Pricer
+from nttgen.generator.transform.pricing import Option, Outline, Price, Pricer, Rolled
 
 Place = tuple[int, Range]
 
@@ -49,8 +49,7 @@ class Edge:
             return Price(cost.cycles, cost.bytes)
         if unroll in self.costs or not (cost := self.costs[1]):
             return Price(inf, inf)
-        saved = cost.categories.get("loops", 0) * (1 - 1 / unroll)
-        return Price(cost.cycles - saved, cost.table_bytes + cost.code_bytes * (0.9 * unroll + 0.1))
+        return Rolled.of(cost).unrolled(unroll)
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,7 @@ class Search:
         self.failures: list[str] = []
         self._options = [list(self._options_at(start)) for start in range(self.layers)]
         self._edges: dict[Place, dict[Option, list[Edge]]] = {}
+        self._scored: tuple[object, list[list[tuple[float, Option]]]] = None, []
 
     def least(self, weight: float) -> float:
         """The score of the best path as counted, with no reductions."""
@@ -106,7 +106,7 @@ class Search:
             for edge in (edge for edges in self._edges[place].values() for edge in edges):
                 if not edge.compiled:
                     continue
-                for unroll in self.pricer.unrollings(edge.compiled[1]) if guess else edge.costs:
+                for unroll in edge.option.unrollings if guess else edge.costs:
                     price = edge.price(unroll)
                     onward = (path.then(edge, unroll, price) for path in before)
                     paths.setdefault(edge.destination, []).extend(onward)
@@ -132,9 +132,14 @@ class Search:
 
     def _counted(self, weight: float) -> list[list[tuple[float, Option]]]:
         """For each layer, the options that start there with their scores, best first."""
-        prices = [[(self.pricer.estimate(each), each) for each in here] for here in self._options]
-        scores = [[(p.cycles + weight * p.bytes, each) for p, each in here] for here in prices]
-        return [sorted(here, key=lambda scored: scored[0]) for here in scores]
+        key = (weight, self.pricer.effort)
+        if self._scored[0] != key:
+            scores = [
+                [(self._estimate(each, None, weight).score(weight), each) for each in here]
+                for here in self._options
+            ]
+            self._scored = key, [sorted(here, key=lambda scored: scored[0]) for here in scores]
+        return self._scored[1]
 
     def _remaining(self, counted: list[list[tuple[float, Option]]]) -> list[float]:
         least = [inf] * self.layers + [0.0]
@@ -200,11 +205,15 @@ class Search:
         return size >> 8 * ring.coefficient_bytes - 1 > 0
 
     def _price(self, edge: Edge, weight: float) -> Price:
-        """Once an edge is compiled, with the unrolling that should pay."""
+        """With the unrolling that should pay."""
         if not edge.compiled:
-            return self.pricer.estimate(edge.option, edge.outline)
-        prices = map(edge.price, self.pricer.unrollings(edge.compiled[1]))
-        return min(prices, key=lambda price: price.cycles + weight * price.bytes)
+            return self._estimate(edge.option, edge.outline, weight)
+        return min(map(edge.price, edge.option.unrollings), key=lambda price: price.score(weight))
+
+    def _estimate(self, option: Option, outline: Outline | None, weight: float) -> Price:
+        rolled = self.pricer.estimate(option, outline)
+        looping, copy = rolled.looping, weight * rolled.code_bytes
+        return rolled.unrolled(min(option.unrollings, key=lambda n: looping / n + copy * n))
 
     def _edges_for(self, option: Option, entry: Range) -> list[Edge]:
         """The possible passes: with all the room there is, then with other limits."""

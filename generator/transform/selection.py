@@ -9,7 +9,9 @@ from nttgen.generator.transform.search import Path, Search, pareto
 
 # The cycles that one byte is worth, as a share of the whole transform's. The last asks for size.
 WEIGHTS = (2e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1.0)
-_ROUNDS = 7  # of compiling the best path, at each weight, once some plan is known to work
+# The work allowed at each weight, once some plan is known to be possible: statements compiled,
+# with so many counted for each round of estimates.
+_EFFORT, _ROUND = 5000, 150
 
 
 class Selection:
@@ -22,7 +24,7 @@ class Selection:
         for share in WEIGHTS:
             last = share == WEIGHTS[-1]
             found = self._shortest(share)
-            if found and (last or found[1].bytes <= 1.2 * limit):
+            if found and (last or found[1].bytes <= 1.1 * limit):
                 found = self._refine(share)
             if found and (last or found[1].bytes <= limit) and (plan := self._settled(limit)):
                 return plan
@@ -55,12 +57,15 @@ class Selection:
         return best
 
     def _refine(self, share: float) -> tuple[Search, Path] | None:
-        rounds = 0
+        most = self._effort() + _EFFORT
         while (found := self._shortest(share)) and found[0].settle(found[1]):
-            rounds += all(edge.compiled for edge, _ in found[1].passes)
-            if rounds == _ROUNDS:
+            most -= _ROUND
+            if self._effort() > most and self._front(guess=False):
                 break
         return found
+
+    def _effort(self) -> int:
+        return sum(search.pricer.effort for search in self.searches)
 
     def _settled(self, limit: float) -> Plan | None:
         """The fastest within the limit, after trying the unrollings that promise most."""
