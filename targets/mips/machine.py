@@ -13,6 +13,7 @@ from nttgen.targets.risc_machine import RiscMachine
 
 LONGEST_LOOP = (1 << 17) - 8  # bytes
 SLOT_WINDOW = 12  # instructions before a branch, among which to look for one to put behind it
+GP = 28
 ZERO, V0 = register(0), register(2)
 
 
@@ -33,8 +34,9 @@ class MipsMachine(RiscMachine):
             self.writable = [*self.pool, self.link]
 
     def general_order(self) -> Sequence[int]:
-        order = super().general_order()
-        return sorted(order, key=lambda number: number == 28)  # gp only as a last resort
+        """The result's register comes early, so that a small budget has it, and gp last."""
+        early = (*self.isa.abi.arguments[:4], V0.number)
+        return sorted(super().general_order(), key=lambda n: (n not in early, n == GP))
 
     def number(self, to: Value, number: int, category: str) -> Code:
         if number in self.immediates:
