@@ -14,6 +14,7 @@ from nttgen.templates.environment import banner
 from nttgen.templates.header import describe, describe_costs, prototype, render_header
 from nttgen.verify.report import Progress, silent
 from nttgen.verify.toolchain import HOST
+from nttgen.worker import started
 
 
 def generate(settings: Settings, progress: Progress = silent) -> Outcome:
@@ -38,12 +39,23 @@ def _backend_product(name: str, request: Request, command: str) -> Product:
 
 
 def compile_request(request: Request) -> Library:
-    from nttgen.generator.pipeline import compile_library
+    from nttgen.generator.pipeline import compile_library, inverse_is_worth_a_core
     from nttgen.reduction_bounds import check_constants
     from nttgen.targets.registry import target_for
 
     request = check_constants(request)
-    return compile_library(request, target_for(request.platform))
+    target = target_for(request.platform)
+    if not inverse_is_worth_a_core(request):
+        return compile_library(request, target)
+    with started(_inverse_plan, request) as inverse_plan:
+        return compile_library(request, target, inverse_plan)
+
+
+def _inverse_plan(request: Request) -> str:
+    from nttgen.generator.pipeline import compile_transform
+    from nttgen.targets.registry import target_for
+
+    return compile_transform(request, target_for(request.platform), "invntt").plan
 
 
 def library_product(library: Library, command: str) -> Product:

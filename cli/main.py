@@ -15,6 +15,7 @@ import click
 
 from nttgen import commands
 from nttgen.generator.errors import RequestError, unknown_name
+from nttgen.worker import collect_rarely
 
 _SHOWN_FIRST = ("generate", "scheme", "build", "verify", "prove", "explore")
 INTERRUPTED = 130
@@ -93,4 +94,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a path may hold what the locale cannot print
         sys.stdout.reconfigure(errors="backslashreplace")
+    collect_rarely()
     nttgen(prog_name="nttgen")

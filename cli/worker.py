@@ -96,9 +96,14 @@ def run_all(calls: Sequence[Call], processes: int, done: Callable[[int, Any], No
                 done(number, result)
 
 
+def collect_rarely() -> None:
+    """For a process of our own: scanning the caches often would cost a tenth of the time."""
+    gc.set_threshold(50_000, 20, 100)
+
+
 def _serve() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that scratch folders are removed
-    gc.set_threshold(50_000, 20, 100)  # scanning the caches often would cost a tenth of the time
+    collect_rarely()
     # Whatever a function prints must not mix with the answers.
     answers = os.dup(1)
     os.dup2(2, 1)

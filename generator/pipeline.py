@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.library import Kernel, Library
 from nttgen.generator.pointwise.build import build_pointwise
-from nttgen.generator.request import Request, check_request
+from nttgen.generator.request import DEFAULT_MAX_BYTES, Request, check_request
 from nttgen.generator.target import Target
 from nttgen.generator.transform.compiler import TransformCompiler
 
 
-def compile_library(request: Request, target: Target) -> Library:
+def compile_library(
+    request: Request, target: Target, inverse_plan: Callable[[], str] | None = None
+) -> Library:
+    """`inverse_plan` waits for the plan of an `invntt` that is being searched for elsewhere."""
     check_request(request)
     try:
-        return _compile_kernels(request, target)
+        return _compile_kernels(request, target, inverse_plan)
     except InfeasibleError:
         if request.max_bytes is None:
             raise
@@ -32,7 +37,9 @@ def compile_library(request: Request, target: Target) -> Library:
     return Library(request, smallest.kernels)
 
 
-def _compile_kernels(request: Request, target: Target) -> Library:
+def _compile_kernels(
+    request: Request, target: Target, inverse_plan: Callable[[], str] | None = None
+) -> Library:
     ring, wanted = request.ring, set(request.kernels)
     word, reduced = Range.signed(8 * ring.coefficient_bytes), Range.within(ring.q - 1)
     transformed = (request.transformed_range or reduced).hull(reduced)
@@ -52,16 +59,15 @@ def _compile_kernels(request: Request, target: Target) -> Library:
         pointwise(operation, transformed, accepted, request.product_factor)
         if operation in kernels:
             request = replace(request, product_factor=kernels[operation].contract.factor)
-    summed = transformed
-    if "invntt" in wanted:
-        kernels["invntt"] = compile_transform(request, target, "invntt")
-        summed = summed.hull(kernels["invntt"].contract.output_range)
-    both = Range(max(accepted.lo, reduced.lo), min(accepted.hi, reduced.hi))
-    pointwise("add", summed, both)
-    pointwise("sub", summed, both)
     pointwise("reduce", word, Range(0, ring.q - 1))
     if ring.has_bit_reversal:
         pointwise("bitrev", word, word)
+    summed = transformed.hull(request.output_range or reduced)
+    both = Range(max(accepted.lo, reduced.lo), min(accepted.hi, reduced.hi))
+    pointwise("add", summed, both)
+    pointwise("sub", summed, both)
+    if "invntt" in wanted:
+        kernels["invntt"] = _compile_inverse(request, target, inverse_plan)
     return Library(request, {name: kernels[name] for name in request.kernels if name in kernels})
 
 
@@ -75,6 +81,22 @@ def transform_front(request: Request, target: Target, operation: str) -> list[Ke
     """The plans that trade cycles against bytes, fastest first."""
     check_request(request)
     return TransformCompiler(request, target, operation).front()
+
+
+def inverse_is_worth_a_core(request: Request) -> bool:
+    """Is its search long, and independent of the forward transform's?"""
+    pinned = request.inverse_plan or request.inverse_merge or request.tables == "shared"
+    return {"ntt", "invntt"} <= set(request.kernels) and request.ring.layers > 8 and not pinned
+
+
+def _compile_inverse(request: Request, target: Target, plan: Callable[[], str] | None) -> Kernel:
+    if plan:
+        # That search did not know basemul's factor, which changes constants and rarely more.
+        with suppress(InfeasibleError):
+            kernel = compile_transform(replace(request, inverse_plan=plan()), target, "invntt")
+            if kernel.function.cost.bytes <= (request.max_bytes or DEFAULT_MAX_BYTES):
+                return kernel
+    return compile_transform(request, target, "invntt")
 
 
 def _sharing_with(request: Request, forward: Kernel) -> Request:
