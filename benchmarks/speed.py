@@ -1,6 +1,6 @@
 """Prints our figures beside the peers', and writes them to docs/speed.md.
 
-python benchmarks/speed.py [kernels] [size] [primitives] [schemes] [all-schemes] [time]
+python benchmarks/speed.py [kernels] [size] [primitives] [schemes] [time]
 
 Only the sections that are named are measured and replaced; without a name, all are.
 """
@@ -23,7 +23,6 @@ import schemes
 
 from nttgen.generator.presets import PRESETS
 from nttgen.generator.request import Platform
-from nttgen.generator.schemes.catalogue import SCHEMES
 from nttgen.isa_models.timing import TIMINGS
 from nttgen.peers import PRODUCT, best_peer, product_cycles
 from nttgen.primitives import build_primitive
@@ -153,12 +152,6 @@ def scheme_table() -> Tables:
     return {"schemes": table(heading, rows)}
 
 
-def all_schemes_table() -> Tables:
-    found = each(schemes.measure, [(scheme, target) for scheme in SCHEMES for target in TIMINGS])
-    rows = [[s, *(round(sum(found[s, t].cycles) / 1000) for t in TIMINGS)] for s in SCHEMES]
-    return {"all-schemes": table(", ".join(("Scheme", *TIMINGS)), rows)}
-
-
 def time_table() -> Tables:
     def run(*words: str) -> tuple[str, int]:
         began = time.perf_counter()
@@ -186,7 +179,6 @@ SECTIONS = {
     "size": size_table,
     "primitives": primitive_table,
     "schemes": scheme_table,
-    "all-schemes": all_schemes_table,
     "time": time_table,
 }
 
