@@ -89,10 +89,9 @@ def symbols(path):
     return [s for s in named if s.name and not s.name.startswith(("$", ".L"))]
 
 
-def disassembly(paths, raw=False):
+def disassembly(paths):
     """Each instruction's text, by another disassembler than the emulator's."""
-    plain = [] if raw else ["--no-show-raw-insn"]
-    listing = run(program("llvm-objdump-14"), "-d", "--mattr=+m", *plain, *paths)
+    listing = run(program("llvm-objdump-14"), "-d", "--mattr=+m", "--no-show-raw-insn", *paths)
     found = re.findall(r"^ *[0-9a-f]+:\s+(\w.*?)(?:\s*[@<].*)?$", listing, re.M)
     assert len(found) > 50
     return found
@@ -135,12 +134,12 @@ def test_registers_stack_instructions_and_traces_are_as_stated(what, target):
             assert f"_{name.upper()}_STACK_BYTES {kernel.stack_bytes}\n" in header
 
 
-@cases(quick=ONE_OF_EACH_SET, scheme_too=False)
+@cases(quick=["rv32im"], scheme_too=False)
 def test_every_kernel_is_proved(what, target):
     invoke("prove", made(what, target))
 
 
-@cases(quick=ONE_OF_EACH_SET, scheme_too=False)
+@cases(quick=["cortex-m4f", "mips64"], scheme_too=False)
 def test_reserved_registers_are_never_named(objects, what, target):
     reserved = RESERVED[target[0]]
     folder = made(what, target, "--reserve", ",".join(reserved))
@@ -172,15 +171,16 @@ def test_the_m4_links_under_each_float_abi(objects, tmp_path, what, target, name
 
 @cases()
 def test_every_assembler_gives_the_same_bytes(objects, what, target):
-    def contents(name):
-        paths = objects(made(what, target), name, suffix=".S")
-        sections = [{key: s.data() for key, s in loaded_sections(path).items()} for path in paths]
-        return disassembly(paths, raw=True), sections
+    def words(name):
+        return {
+            (number, key, at): data[at : at + 4].hex()
+            for number, path in enumerate(objects(made(what, target), name, suffix=".S"))
+            for key, section in loaded_sections(path).items()
+            for data in [section.data()]
+            for at in range(0, len(data), 4)
+        }
 
-    gnu = contents("gnu")
-    for other in map(contents, ("llvm", "zig")):
-        assert not [pair for pair in zip(gnu[0], other[0], strict=False) if pair[0] != pair[1]][:3]
-        assert gnu[1] == other[1]
+    assert words("gnu") == words("llvm") == words("zig") != {}
     for source in sources(made(what, target), ".c"):
         assert not re.search(r"\b(__)?asm(__)?\b", source.read_text()), source.name
 
