@@ -38,6 +38,22 @@ def test_kat_refuses_what_has_no_standard_answers(tmp_path):
     assert "--direct-noise" in invoke("kat", tmp_path, status=2).output
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ('"pk_bytes": 800', '"pk_bytes": 800000000000', 2),
+        ('"pk_bytes": 800', '"pk_bytes": 790', 1),
+        ('"name": "compact512"', '"name": "compact5"', 2),
+        ("_crypto_kem_dec", "_missing", 1),
+    ],
+)
+def test_an_edited_manifest_gives_a_message(old, new, status, tmp_path):
+    write_scheme(tmp_path, "compact512", "c", optimize="stack", unroll=1)
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(manifest.read_text().replace(old, new))
+    assert invoke("kat", tmp_path, "--count", 1, status=status).stderr
+
+
 def on_words(found, x):
     return (x * found.multiplier + found.offset + (x * found.correction >> 16)) % 2**32
 

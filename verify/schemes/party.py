@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from nttgen.generator.manifest import Manifest
+from nttgen.generator.manifest import MANIFEST, Manifest, ManifestError
 from nttgen.isa_models.timing import TIMINGS
 from nttgen.verify.emulator import Fault, Machine, Run
 from nttgen.verify.schemes import host
@@ -24,6 +24,7 @@ _ACCOUNT = struct.Struct(f"<{3 + MOST_REQUESTS}I")
 _JUNK = b"\x5a"  # what outputs hold before a call
 _HOST_FLAGS = ("-std=c99", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error")
 _HOST_SECONDS = 60
+_MOST_BYTES = 1 << 16  # of a key or a ciphertext
 
 
 class CallError(Exception):
@@ -143,6 +144,13 @@ class Builder:
     """Builds a folder's sources with the harness."""
 
     def __init__(self, folder: Path, manifest: Manifest, scratch: Path) -> None:
+        scheme = manifest.scheme
+        assert scheme
+        if max(scheme.pk_bytes, scheme.sk_bytes, scheme.ct_bytes) > _MOST_BYTES:
+            raise ManifestError(
+                f"{folder / MANIFEST} gives a key or a ciphertext more bytes than any scheme has; "
+                "generate the folder again"
+            )
         self.folder, self.manifest, self.scratch = folder, manifest, scratch
         self._numbers = count()
 

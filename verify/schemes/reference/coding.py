@@ -32,7 +32,7 @@ def unpack(data: bytes, bits: int) -> Vector:
 
 
 def compress(x: Vector, bits: int, q: int) -> Vector:
-    return (((x % q << bits) + q // 2) // q) % (1 << bits)
+    return np.asarray((((x % q << bits) + q // 2) // q) % (1 << bits))
 
 
 def decompress(y: Vector, bits: int, q: int) -> Vector:
