@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from copy import copy
+from itertools import product
 
 from nttgen.generator.backend.code import LoopNest
 from nttgen.generator.backend.instruction import FIRST_FPU
@@ -59,30 +60,34 @@ class Fitter:
 
     def fitted(
         self, symbol: str, comment: str, pointers: Pointers, build: Callable[[Limits], Program]
-    ) -> Iterator[Function]:
-        """The program that `build` gives, with as many parks as the loop's jump leaves it."""
+    ) -> list[Function]:
+        """The program that `build` gives, in the most registers with which it compiles.
+
+        The loop's jump may need the last park, and its test a register beside the carried ones.
+        """
         parks = self.machine.parks
+        jumps_through_park = self.machine.link in parks
         most = len(parks) - (CONTROL_REGISTERS + 1) * bool(self.machine.core.fpu_registers)
-        for count in range(most, most - 1 - (self.machine.link in parks), -1):
-            limits = self.limits(pointers, max(count, 0))
+        before, inside, after = pointers
+        for spared, count in product((0, 1), range(most, most - 1 - jumps_through_park, -1)):
+            limits = self.limits((before, inside + spared, after), max(count, 0))
             program = build(limits)
             nest = LoopNest(placed(program, limits), {}, comment)
             machine = copy(self.machine)
-            machine.parks = parks[:count] if self.machine.link in parks else parks
+            machine.parks = parks[:count] if jumps_through_park else parks
             polish = with_bursts if program.bursts else None
-            found = list(functions(machine, symbol, nest, self.keeps_control, polish))
-            if found:
-                yield from found
-                return
+            if found := list(functions(machine, symbol, nest, self.keeps_control, polish)):
+                return found
+        return []
 
-    def best(self, found: Iterable[Function]) -> Function:
-        best = min(found, key=lambda function: self.objective(function.cost), default=None)
-        if best is None:
-            raise InfeasibleError(
-                "the rounds do not fit in these registers; allow more with --registers, "
-                "or reserve fewer"
-            )
-        return best
+    def best(self, attempts: Iterable[list[Function]]) -> Function:
+        """The best function of the first attempt that has any."""
+        for found in filter(None, attempts):
+            return min(found, key=lambda function: self.objective(function.cost))
+        raise InfeasibleError(
+            "the rounds do not fit in these registers; allow more with --registers, "
+            "or reserve fewer"
+        )
 
     def small(self, symbol: str, nest: LoopNest) -> Function:
         """A loop that needs no placement."""

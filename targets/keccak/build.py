@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from nttgen.generator.backend.interface import Function
 from nttgen.generator.placement.residency import Limits
 from nttgen.generator.placement.rewrite import Program
@@ -27,9 +25,11 @@ def has_aligned_transfers(target: str) -> bool:
 
 def keccak_functions(platform: Platform, stem: str, optimize: str) -> list[Function]:
     fitter = Fitter(platform, optimize)
-    symbol, shapes = f"{stem}_permute", _shapes(fitter, optimize)
+    symbol = f"{stem}_permute"
+    # The shortest loop serves where a longer one would need a register that may not be used.
+    shapes = dict.fromkeys((_shape(fitter, optimize), Shape(1)))
     functions = [
-        fitter.best(found for shape in shapes for found in _permutations(fitter, symbol, shape)),
+        fitter.best(_permutations(fitter, symbol, shape) for shape in shapes),
         fitter.small(f"{stem}_clear", clear(platform)),
     ]
     both = has_aligned_transfers(platform.target)
@@ -41,18 +41,18 @@ def keccak_functions(platform: Platform, stem: str, optimize: str) -> list[Funct
     return functions
 
 
-def _shapes(fitter: Fitter, optimize: str) -> list[Shape]:
+def _shape(fitter: Fitter, optimize: str) -> Shape:
     """Over two rounds every word can return to its slot; over one, half of them are copied."""
     if optimize == "size":
-        return [Shape(1)]
+        return Shape(1)
     if not is_interleaved(fitter.machine.core.name):
-        return [Shape(4)]
+        return Shape(4)
     if optimize == "stack":
-        return [Shape(2, in_place=True)]
-    return [Shape(2, peeled=True, bursts=fitter.machine.isa.name == "thumb1")]
+        return Shape(2, in_place=True)
+    return Shape(2, peeled=True, bursts=fitter.machine.isa.name == "thumb1")
 
 
-def _permutations(fitter: Fitter, symbol: str, shape: Shape) -> Iterator[Function]:
+def _permutations(fitter: Fitter, symbol: str, shape: Shape) -> list[Function]:
     def build(limits: Limits) -> Program:
         bits = fitter.machine.isa.bits
         schedule = best_schedule(fitter.logic, bits, limits, shape.bursts)

@@ -61,6 +61,7 @@ class Transfer:
 
     def _nest(self, comment: str) -> LoopNest:
         steps: dict[Pointer, tuple[int, ...]] = {LANES: (8,), BYTES: (8,)}
+        comment += f"; the cycles above are for {PRICED_LANES} lanes"
         return LoopNest(self.body, steps, comment, repeat=self.body.argument(2))
 
     def _read(self, part: int) -> Reg:

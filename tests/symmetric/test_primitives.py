@@ -20,12 +20,12 @@ EVERY = [pytest.param(t, marks=[pytest.mark.sweep] * (t not in SPREAD)) for t in
 MOST_CYCLES = {
     "cortex-m0": (15_600, 1_940),
     "cortex-m0plus": (15_600, 1_940),
-    "cortex-m3": (8_900, 850),
-    "cortex-m4": (8_900, 850),
-    "cortex-m4f": (8_810, 830),
+    "cortex-m3": (8_840, 850),
+    "cortex-m4": (8_840, 850),
+    "cortex-m4f": (8_760, 830),
     "rv32im": (11_060, 1_730),
-    "mips64": (3_800, 1_060),
-    "mips64el": (3_800, 1_060),
+    "mips64": (3_770, 1_060),
+    "mips64el": (3_770, 1_060),
 }
 
 
@@ -107,6 +107,19 @@ def test_objectives_trade_what_they_say():
     assert stack["cycles"] < best_peer("cortex-m4f", None, "keccak").cycles
 
 
+@pytest.mark.sweep
+@pytest.mark.parametrize(
+    ("target", "options"),
+    [
+        ("cortex-m0", ("--registers", "6")),
+        ("cortex-m0", ("--reserve", "r7,lr")),
+        ("cortex-m3", ("--registers", "6", "--optimize", "stack")),
+    ],
+)
+def test_keccak_falls_back_to_what_fits(target, options):
+    check(generated("keccak", target, *options))
+
+
 def test_too_few_registers_are_refused(tmp_path):
     words = ("scheme", "keccak", "--target", "rv32im", "--registers", 4, "-o", tmp_path / "out")
     assert "need 6 registers" in invoke(*words, status=2).output
@@ -152,6 +165,13 @@ def test_verify_refuses_an_edit(name, target, file, pattern, replacement, failin
     assert edits
     (folder / file).write_text(text)
     assert {check.name for check in verify_folder(folder).failures} == {failing}
+
+
+def test_verify_refuses_a_false_claim_of_position_independence(tmp_path):
+    folder = shutil.copytree(generated("keccak", "mips64"), tmp_path / "edited")
+    manifest = folder / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"pic": false', '"pic": true'))
+    assert [check.name for check in verify_folder(folder).failures] == ["position independence"]
 
 
 def test_a_manifest_without_its_primitive_is_refused(tmp_path):

@@ -15,9 +15,10 @@ from nttgen.generator.manifest import MANIFEST, Manifest, ManifestError
 from nttgen.isa_models.timing import TIMINGS
 from nttgen.verify.checks.conduct import Finding, conduct
 from nttgen.verify.emulator import Fault, Machine, Run
+from nttgen.verify.image import Image
 from nttgen.verify.primitives.cases import CASES, ByteOrder, Case, Secrets
 from nttgen.verify.report import Progress, Report
-from nttgen.verify.toolchain import HOST, Toolchain
+from nttgen.verify.toolchain import BASE, HOST, Toolchain
 
 _HOST_SECONDS = 60
 _INSTRUCTIONS = 5_000_000  # for one call; the longest takes a twentieth of that
@@ -54,6 +55,8 @@ def verify_primitive(
             findings = list(_on_host(built, entry))
         else:
             findings = list(_emulated(built, manifest, entry, report))
+            if manifest.platform.pic:
+                findings.append(("build", _position_independence(sources, tools, Path(scratch))))
     failures: dict[tuple[str, str], str | None] = {}
     for subject, (check, failure) in findings:
         failures[subject, check] = failures.get((subject, check)) or failure
@@ -74,6 +77,18 @@ def _read_entry(folder: Path, manifest: Manifest) -> _Entry:
     raise ManifestError(
         f"{folder / MANIFEST} describes no kernels, no scheme and no primitive; generate it again"
     )
+
+
+def _position_independence(sources: Sequence[Path], tools: Toolchain, scratch: Path) -> Finding:
+    assembly = [source for source in sources if source.suffix != ".c"]
+    digests = set()
+    for base in (BASE, 2 * BASE):
+        # MIPS code measures distances by way of _gp, which GNU ld would leave at 0.
+        options = [f"--defsym=_gp={base:#x}"] if tools.target.startswith("mips") else []
+        elf = tools.build(assembly, scratch / f"at-{base}.elf", options=options, base=base)
+        digests.add(Image(elf).digest)
+    moves = "the assembly's bytes depend on the address at which they are linked"
+    return "position independence", moves if len(digests) > 1 else None
 
 
 def _variants(name: str, order: ByteOrder) -> Iterator[tuple[Case, ...]]:
