@@ -154,32 +154,45 @@ class Search:
         arrivals: list[dict[Range, Path]] = [{} for _ in range(self.layers + 1)]
         arrivals[0][self.problem.input_range] = Path()
         least = [0.0] + [inf] * self.layers  # as counted
-        best = [0.0] + [inf] * self.layers
         for start in range(self.layers):
+            near = []
+            for score, option in counted[start]:
+                end = start + option.plan.layers
+                least[end] = min(least[end], least[start] + score)
+                if least[start] + score + remaining[end] <= detour * remaining[0]:
+                    near.append((score, option))
             for entry, path in self._promising(start, arrivals[start], weight):
-                # Options that differ only in how they multiply need much the same reductions.
-                uncounted: dict[tuple[int, int, bool, bool], float] = {}
-                for score, option in counted[start]:
-                    end = start + option.plan.layers
-                    kind = self.problem.strategies[option.plan.arithmetic]
-                    alike = (end, kind.lanes, kind.planned, kind.offset)
-                    least[end] = min(least[end], least[start] + score)
-                    expected = path.score(weight) + score + 0.7 * uncounted.get(alike, 0)
-                    if detour < inf and (
-                        least[start] + score + remaining[end] > detour * remaining[0]
-                        or expected >= best[end]
-                    ):
-                        continue
-                    for edge in self._edges_for(option, entry):
-                        onward = path.then(edge, 1, self._price(edge, weight))
-                        rival = arrivals[end].setdefault(edge.destination[1], onward)
-                        if onward.score(weight) < rival.score(weight):
-                            arrivals[end][edge.destination[1]] = onward
-                        best[end] = min(best[end], onward.score(weight))
-                        if not edge.compiled:
-                            extra = onward.score(weight) - path.score(weight) - score
-                            uncounted.setdefault(alike, extra)
+                self._extend(path, entry, near, arrivals, weight, thorough=detour == inf)
         return min(arrivals[-1].values(), key=lambda path: path.score(weight), default=None)
+
+    def _extend(
+        self,
+        path: Path,
+        entry: Range,
+        options: list[tuple[float, Option]],
+        arrivals: list[dict[Range, Path]],
+        weight: float,
+        thorough: bool,
+    ) -> None:
+        """Add the paths that are one pass longer, lowering only passes that may beat a rival."""
+        # Options that differ only in how they multiply need much the same reductions.
+        uncounted: dict[tuple[int, int, bool, bool], float] = {}
+        for score, option in options:
+            end = option.start + option.plan.layers
+            kind = self.problem.strategies[option.plan.arithmetic]
+            alike = (end, kind.lanes, kind.planned, kind.offset)
+            expected = path.score(weight) + score + 0.7 * uncounted.get(alike, 0)
+            rivals = (p for known, p in arrivals[end].items() if known.lo >= 0 or not kind.offset)
+            beaten = not thorough and any(rival.score(weight) <= expected for rival in rivals)
+            if beaten and option not in self._edges.get((option.start, entry), ()):
+                continue
+            for edge in self._edges_for(option, entry):
+                onward = path.then(edge, 1, self._price(edge, weight))
+                rival = arrivals[end].get(edge.destination[1])
+                if not rival or onward.score(weight) < rival.score(weight):
+                    arrivals[end][edge.destination[1]] = onward
+                if not edge.compiled:
+                    uncounted.setdefault(alike, onward.score(weight) - path.score(weight) - score)
 
     def _promising(
         self, layer: int, arrivals: dict[Range, Path], weight: float
@@ -192,8 +205,8 @@ class Search:
             if path.score(weight) > kept[0][1].score(weight) + _WORTH_OF_RANGE * ring.n:
                 break
             # A range helps by leaving room to grow, or by being positive already.
-            roomier = all(self._crowded(layer, k) and known.size < k.size * 0.9 for k, _ in kept)
-            if roomier or (known.lo >= 0 and all(other.lo < 0 for other, _ in kept)):
+            alike = [other for other, _ in kept if (other.lo < 0) == (known.lo < 0)]
+            if all(self._crowded(layer, k) and known.size < k.size * 0.9 for k in alike):
                 kept.append((known, path))
         return kept[:_PLACES]
 
