@@ -48,11 +48,13 @@ class Sums(ABC):
 
     def start(self, x: Value, w: int) -> Total:
         """The total w * x."""
+        if (w - (1 << self.bits)) % self.q == 0 and (total := self.whose_value_is(x)):
+            return total
         return self.add(None, x, self.scaler.known(w, "1 / factor"))
 
-    def _is_undone(self, w: int) -> bool:
-        """Whether `value` divides by just this."""
-        return (w - (1 << self.bits)) % self.q == 0
+    def whose_value_is(self, x: Value) -> Total:
+        """The total with this `value`, where that takes no instruction; otherwise None."""
+        return None
 
 
 def signed_range(x: Range, sign: int) -> Range:
@@ -95,8 +97,8 @@ class WordSums(Sums):
     def add(self, total: Value | None, x: Value, y: Value, sign: int = 1) -> Value:
         return add_product(self.scaler, total, x, y, sign)
 
-    def start(self, x: Value, w: int) -> Total:
-        return x if self._is_undone(w) else super().start(x, w)
+    def whose_value_is(self, x: Value) -> Total:
+        return x
 
     def value(self, total: Value) -> Value:
         return total
@@ -178,8 +180,8 @@ class ReducedSums(_DoubleSums):
         combine = words.add if sign > 0 else words.sub
         return Value(combine(total.reg, reg), total.range.plus(term))
 
-    def start(self, x: Value, w: int) -> Total:
-        return x if self._is_undone(w) else super().start(x, w)
+    def whose_value_is(self, x: Value) -> Total:
+        return x
 
     def value(self, total: Value) -> Value:
         return total
@@ -229,8 +231,8 @@ class LimbSums(Sums):
         with self.words.reducing():
             return self._carry(self._carry(low, middle), high)
 
-    def start(self, x: Value, w: int) -> Total:
-        return _Columns(high=x) if self._is_undone(w) else super().start(x, w)
+    def whose_value_is(self, x: Value) -> Total:
+        return _Columns(high=x)
 
     def _split(self, x: Value) -> tuple[Value, Value]:
         """The low limb, which is unsigned unless x is a constant, and the high one."""

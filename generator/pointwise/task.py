@@ -141,8 +141,7 @@ class Reader:
 def pairings(task: Task) -> tuple[bool, ...]:
     """The choices for `Reader`."""
     ring = task.request.ring
-    rows = task.is_product and task.request.order == "rows" and ring.degree > 1
-    possible = ring.coefficient_bytes == 2 and ring.n % 2 == 0 and not rows
-    if task.is_product and ring.degree % 2 and ring.blocks % 2:
-        possible = False
+    loop = Loop(task, 1)
+    fills_words = loop.degree % 2 == 0 or ring.n // loop.degree % 2 == 0
+    possible = ring.coefficient_bytes == 2 and loop.is_contiguous and fills_words
     return (False, True) if possible and task.words.has_costly_signed_load else (False,)

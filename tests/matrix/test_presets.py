@@ -8,9 +8,8 @@ from nttgen.generator.manifest import read_manifest
 from nttgen.generator.presets import PRESETS
 from nttgen.generator.request import DEFAULT_MAX_BYTES
 
-# Each instruction set once, over both coefficient widths, a trinomial and an odd block degree.
-SPREAD = {("mldsa769", "cortex-m0"), ("haetae", "mips64"), ("nttru", "cortex-m4f")}
-SPREAD |= {("mldsa", "rv32im"), ("mlkem", "c")}
+# Presets that other tests leave out: both coefficient widths, and blocks of degree 1 and 2.
+SPREAD = {("mldsa769", "cortex-m3"), ("haetae", "mips64")}
 
 
 @pytest.mark.parametrize(
