@@ -121,6 +121,7 @@ def test_each_kernel_s_front_is_proved_and_can_be_rebuilt(tmp_path, kernel, call
     assert all((plan["status"] == PROVED) == plan["pareto"] for plan in plans)
 
 
+@pytest.mark.sweep
 def test_the_number_of_processes_changes_nothing(tmp_path):
     for jobs in (1, 2):
         explored(tmp_path / str(jobs), *NARROW, "--no-check", "--jobs", jobs)

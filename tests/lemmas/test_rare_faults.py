@@ -1,4 +1,4 @@
-"""Faults that random inputs miss. The prover refuses each, and one chosen input shows it is real."""
+"""Faults that random inputs miss. The prover refuses each, and a chosen input shows it is real."""
 
 import re
 from dataclasses import replace
