@@ -18,13 +18,16 @@ from nttgen.verify.schemes.cases import make_case
 from nttgen.verify.schemes.reference import NAMES, reference_of
 
 TARGETS = (*ASSEMBLY_TARGETS, "c")
+QUICK = {(name, "c") for name in ("newhope512cca", "newhope2016", "compact768", 512)}
 STRICT = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror")
 
 
 def everywhere(names):
-    """Each scheme on each target, with the objectives in turn. Portable C runs by default."""
+    """Each scheme on each target, with the objectives in turn. A few run by default."""
     return [
-        pytest.param(name, target, optimize, marks=[] if target == "c" else pytest.mark.sweep)
+        pytest.param(
+            name, target, optimize, marks=[] if (name, target) in QUICK else pytest.mark.sweep
+        )
         for (target, name), optimize in zip(product(TARGETS, names), cycle(SCHEME_OBJECTIVES))
     ]
 
