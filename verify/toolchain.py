@@ -19,6 +19,8 @@ from nttgen.verify.runtime import LINKER_SCRIPT, MEMORY_FUNCTIONS
 TOOLCHAINS = ("zig", "gnu", "llvm")
 HOST = "c"
 BASE = 0x1000_0000  # where images are linked, unless another address is asked for
+# Flags under which C stops at undefined behaviour, with no runtime library.
+TRAP_UNDEFINED = ("-std=c99", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error")
 _TIME_LIMIT = 600  # seconds for one run of a tool
 
 
@@ -96,7 +98,9 @@ class Toolchain:
             if script is None:
                 script = output.with_suffix(".ld")
                 script.write_text(LINKER_SCRIPT.format(base=base))
-                options = ("-e", "0", *options)
+                # MIPS's relative addresses go through _gp, which GNU ld would leave at 0.
+                anchor = [f"--defsym=_gp={base:#x}"] * self.target.startswith("mips")
+                options = ("-e", "0", *anchor, *options)
             options = ("-T", str(script.absolute()), *options)
         through = ("-Xlinker",) if self.name == "gnu" or self.linker == self.compiler else ()
         passed = [word for option in options for word in (*through, option)]

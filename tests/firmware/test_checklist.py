@@ -247,7 +247,7 @@ def test_only_linux_objects_mark_the_stack(objects, what, target):
 def test_execute_only_and_position_independent_forms_run(tmp_path, what, target, option):
     folder = made(what, target, option)
     check = "execute only" if option == "--execute-only" else "position independence"
-    assert_verified(folder, "zig", check, "no writable data")
+    assert_verified(folder, "gnu" if option == "--pic" else "zig", check, "no writable data")
     manifest = read_manifest(folder)
     path = toolchain("gnu", target).build(sources(folder, ".S"), tmp_path / "image.elf", [folder])
     image = Image(path)

@@ -37,6 +37,7 @@ BROKEN = [
     (MIPS, {"before": "li $30, 0"}, "saved registers", "s8"),
     (M4, {"before": "mov r9, r9", "reserve": ("r9",)}, "reserved registers", "k.S:9 `mov sb, sb`"),
     (M4, {"before": "ldr r3, [r1], #0", "reserve": ("r1",)}, "reserved registers", "writes r1"),
+    (M4F, {"before": "vmov s3, r0", "reserve": ("s3",)}, "reserved registers", "writes s3"),
     (RV, {"before": "mv tp, tp"}, "reserved registers", "writes tp"),
     (MIPS, {"before": "move $26, $26"}, "reserved registers", "writes k0"),
     (MIPS, {"reserve": ("a5",)}, "reserved registers", "writes a5"),
@@ -98,7 +99,7 @@ def test_a_broken_kernel_fails_the_one_check(tmp_path, target, edit, check, word
     [
         (M4, {"before": "ldr r3, [r1, #2]"}),
         (M4, {"inside": "smull r5, r12, r4, r5"}),
-        (M4F, {"before": "vmov s15, r0"}),
+        (M4F, {"before": "vmov s15, r0", "reserve": ("s3",)}),
         (M0, {"registers": 3, "reserve": ("r7", "sl")}),
     ],
     ids=str,

@@ -21,7 +21,7 @@ def conduct(runs: Sequence[Run], platform: PlatformEntry, stack_bytes: int) -> I
     clobbered = sorted({name for run in runs for name in run.clobbered})
     yield "saved registers", f"changes {', '.join(clobbered)}" if clobbered else None
 
-    writers = general_registers_written(distinct)
+    writers = _writers(distinct)
     reserved = {*map(architecture.number, platform.reserve), *architecture.abi.fixed}
     breaches = (
         f"{program.describe(writers[number])}: writes {architecture.name(number)}"
@@ -29,9 +29,10 @@ def conduct(runs: Sequence[Run], platform: PlatformEntry, stack_bytes: int) -> I
     )
     yield "reserved registers", next(breaches, None)
     if platform.registers is not None:
-        names = ", ".join(map(architecture.name, sorted(writers)))
-        over = f"writes {len(writers)} registers ({names}), but may write {platform.registers}"
-        yield "register budget", over if len(writers) > platform.registers else None
+        general = general_registers_written(distinct)
+        names = ", ".join(map(architecture.name, general))
+        over = f"writes {len(general)} registers ({names}), but may write {platform.registers}"
+        yield "register budget", over if len(general) > platform.registers else None
 
     deepest = max(run.stack_bytes for run in runs)
     deep = f"uses {deepest} bytes, but the manifest states {stack_bytes}"
@@ -46,13 +47,17 @@ def conduct(runs: Sequence[Run], platform: PlatformEntry, stack_bytes: int) -> I
         yield "execute only", next((f"{program.describe(a)}: reads code" for a in readers), None)
 
 
-def general_registers_written(runs: Sequence[Run]) -> dict[int, int]:
-    """Each register but sp, with the address of an instruction that writes it."""
+def general_registers_written(runs: Sequence[Run]) -> list[int]:
+    """All but sp."""
     sp = PROCESSORS[runs[0].program.target].architecture.sp
+    return sorted(number for number in _writers(runs) if number < FLOAT and number != sp)
+
+
+def _writers(runs: Sequence[Run]) -> dict[int, int]:
+    """Each register that is written, with the address of an instruction that writes it."""
     return {
         number: address
         for run in runs
         for address, instruction in reversed(run.executed.items())
         for number in instruction.written
-        if number < FLOAT and number != sp
     }

@@ -14,9 +14,15 @@ from nttgen.verify.checks.runners import EmulatedRunner, HostRunner, Runner
 from nttgen.verify.emulator import Machine
 from nttgen.verify.image import Image
 from nttgen.verify.report import Progress, Report, silent
-from nttgen.verify.toolchain import BASE, HOST, BuildError, Toolchain, find_toolchain
+from nttgen.verify.toolchain import (
+    BASE,
+    HOST,
+    TRAP_UNDEFINED,
+    BuildError,
+    Toolchain,
+    find_toolchain,
+)
 
-_TRAPS = ("-std=c99", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error")
 _OTHER_BASE = BASE + 0x0123_4000
 
 
@@ -56,7 +62,7 @@ def _build(
         if manifest.scheme:  # the library would not load without the platform's randombytes
             sources.append(scratch / "no_randomness.c")
             sources[-1].write_text("int randombytes(void) { return 1; }\n")
-        library = tools.build(sources, scratch / "kernels.so", [folder], flags=_TRAPS)
+        library = tools.build(sources, scratch / "kernels.so", [folder], flags=TRAP_UNDEFINED)
         report.record("build", "compiles", None)
         report.notes.append("C is tested on this host, not proved; its timing is not checked")
         return library

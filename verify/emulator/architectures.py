@@ -53,6 +53,8 @@ class Architecture:
         return self.isa.registers[number]
 
     def number(self, name: str) -> int:
+        if self is THUMB and name.lower() in (floats := [f"s{i}" for i in range(32)]):
+            return FLOAT + floats.index(name.lower())
         if (number := self.isa.register_number(name)) is None:
             raise unknown_name("register", name, map(self.name, range(len(self.isa.registers))))
         return number

@@ -18,11 +18,10 @@ from nttgen.verify.emulator import Fault, Machine, Run
 from nttgen.verify.image import Image
 from nttgen.verify.primitives.cases import CASES, ByteOrder, Case, Secrets
 from nttgen.verify.report import Progress, Report
-from nttgen.verify.toolchain import BASE, HOST, Toolchain
+from nttgen.verify.toolchain import BASE, HOST, TRAP_UNDEFINED, Toolchain
 
 _HOST_SECONDS = 60
 _INSTRUCTIONS = 5_000_000  # for one call; the longest takes a twentieth of that
-_TRAPS = ("-std=c99", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error")
 # What the compiler makes of the C is the user's affair: it keeps to no register budget of ours.
 _ASKED_OF_C = ("saved registers", "constant time")
 
@@ -47,7 +46,7 @@ def verify_primitive(
     progress("building")
     sources = [folder / name for name in manifest.sources]
     with TemporaryDirectory(prefix="nttgen-") as scratch:
-        flags = _TRAPS if manifest.target == HOST else ()
+        flags = TRAP_UNDEFINED if manifest.target == HOST else ()
         built = tools.build(sources, Path(scratch, "primitive"), [folder], flags=flags)
         report.record("build", "compiles", None)
         progress(entry.name)
@@ -83,9 +82,7 @@ def _position_independence(sources: Sequence[Path], tools: Toolchain, scratch: P
     assembly = [source for source in sources if source.suffix != ".c"]
     digests = set()
     for base in (BASE, 2 * BASE):
-        # MIPS code measures distances by way of _gp, which GNU ld would leave at 0.
-        options = [f"--defsym=_gp={base:#x}"] if tools.target.startswith("mips") else []
-        elf = tools.build(assembly, scratch / f"at-{base}.elf", options=options, base=base)
+        elf = tools.build(assembly, scratch / f"at-{base}.elf", base=base)
         digests.add(Image(elf).digest)
     moves = "the assembly's bytes depend on the address at which they are linked"
     return "position independence", moves if len(digests) > 1 else None
