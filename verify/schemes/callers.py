@@ -36,7 +36,7 @@ def check_callers(manifest: Manifest) -> Report:
     tested = "Keccak, ChaCha20" if any("chacha20" in s for s in manifest.sources) else "Keccak"
     products = "" if "basemul" in manifest.kernels else "the streamed products, "
     report.notes.append(
-        f"only tested, by `nttgen verify`: {tested}, and all the C: sampling, {products}packing, "
+        f"only tested, by `nttgen verify`: {tested}, the samplers, and all the C: {products}packing, "
         "compression or reconciliation, the protocol, and the ranges that the C is said to give"
     )
     return report
