@@ -36,8 +36,9 @@ def check_callers(manifest: Manifest) -> Report:
     tested = "Keccak, ChaCha20" if any("chacha20" in s for s in manifest.sources) else "Keccak"
     products = "" if "basemul" in manifest.kernels else "the streamed products, "
     report.notes.append(
-        f"only tested, by `nttgen verify`: {tested}, the samplers, and all the C: {products}packing, "
-        "compression or reconciliation, the protocol, and the ranges that the C is said to give"
+        f"only tested, by `nttgen verify`: {tested}, the samplers, and all the C: "
+        f"{products}packing, compression or reconciliation, the protocol, "
+        "and the ranges that the C is said to give"
     )
     return report
 
