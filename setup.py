@@ -15,5 +15,6 @@ setup(
         for package, folder in FOLDERS.items()
         for marker in sorted(Path(folder).rglob("__init__.py"))
     ],
+    include_package_data=False,
     package_data={"nttgen": ["py.typed"], "nttgen.templates": ["**/*.j2"]},
 )

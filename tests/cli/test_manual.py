@@ -15,7 +15,8 @@ def blocks(page):
 
 
 @pytest.mark.parametrize(
-    "page", [pytest.param("cli", marks=pytest.mark.sweep), "integration", "python-api"]
+    "page",
+    ["integration", *(pytest.param(p, marks=pytest.mark.sweep) for p in ("cli", "python-api"))],
 )
 def test_the_pages_examples_work(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
