@@ -52,10 +52,10 @@ def compile_request(request: Request) -> Library:
 
 
 def _inverse_plan(request: Request) -> str:
-    from nttgen.generator.pipeline import compile_transform
+    from nttgen.generator.pipeline import plan_transform
     from nttgen.targets.registry import target_for
 
-    return compile_transform(request, target_for(request.platform), "invntt").plan
+    return plan_transform(request, target_for(request.platform), "invntt")
 
 
 def library_product(library: Library, command: str) -> Product:

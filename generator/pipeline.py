@@ -77,6 +77,12 @@ def compile_transform(request: Request, target: Target, operation: str) -> Kerne
     return TransformCompiler(request, target, operation).best()
 
 
+def plan_transform(request: Request, target: Target, operation: str) -> str:
+    """The plan that `compile_transform` would build."""
+    check_request(request)
+    return str(TransformCompiler(request, target, operation).best_plan())
+
+
 def transform_front(request: Request, target: Target, operation: str) -> list[Kernel]:
     """The plans that trade cycles against bytes, fastest first."""
     check_request(request)

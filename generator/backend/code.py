@@ -113,6 +113,7 @@ class Body:
         self.closing: list[Statement] = []  # see `after`
         self.carried: list[Carried] = []
         self._arguments: dict[int, Argument] = {}
+        self._numbers: dict[tuple[int, int], Constant] = {}
         self._constants: dict[tuple[tuple[int, ...], bytes], Constant] = {}
 
     def op(self, form: str, *sources: Reg | int) -> Reg:
@@ -127,6 +128,13 @@ class Body:
 
     def constant(self, values: int | Values, name: str = "", size: int = 4) -> Constant:
         """A known word, taken modulo 2^(8 * size). Equal constants share a register."""
+        if not isinstance(values, int):
+            return self._constant(values, name, size)
+        if (values, size) not in self._numbers:  # asked for often, and NumPy is slow on one
+            self._numbers[values, size] = self._constant(values, name, size)
+        return self._numbers[values, size]
+
+    def _constant(self, values: int | Values, name: str, size: int) -> Constant:
         array = np.asarray(values, np.int64)
         if size < 8:
             half = 1 << 8 * size - 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import inf, isqrt
 
 from nttgen.generator.backend.interface import CompiledNest
@@ -28,7 +28,7 @@ from nttgen.generator.transform.pricing import layout_for
 from nttgen.generator.transform.search import Search
 from nttgen.generator.transform.selection import Selection
 
-_FRAME_BYTES = 16  # a first guess at what saving and restoring registers takes
+_FRAME_BYTES = Range(16, 320)  # what joins the passes, and saves and restores registers
 _SPACING = 0.015  # plans of a front differ by this share of their cycles at least
 # The coefficient order that a transformed order needs, if nothing is to be moved.
 _IN_PLACE = {"bitreversed": "natural", "natural": "bitreversed", "rows": "rows"}
@@ -59,25 +59,26 @@ class TransformCompiler:
             order, self.merge = request.output_order, request.inverse_merge
         symbol = f"{request.prefix}_{operation}"
         self.contract = Contract(operation, symbol, *ranges, factor, request.order, order)
+        self.build = cache(self._build)
         self.permuted = _IN_PLACE[request.order] != order
         self.permutation = bit_reversal(request, target) if self.permuted else []
 
     def best(self) -> Kernel:
         """The fastest kernel within the request's bytes, or the smallest."""
-        request = self.request
-        if text := request.plan if self.forward else request.inverse_plan:
-            return self._within_limit(self.build(parse_plan(text)))
-        selection = self._selection()
+        text = self.request.plan if self.forward else self.request.inverse_plan
+        return self._within_limit(self.build(parse_plan(text) if text else self.best_plan()))
+
+    def best_plan(self) -> Plan:
+        request, selection = self.request, self._selection()
+        plan = None
         if request.optimize == "speed":
-            kernel = self._fastest(selection, request.max_bytes or DEFAULT_MAX_BYTES)
-            if not kernel and not request.max_bytes:
-                kernel = self._fastest(selection, inf)  # this ring has no plan within the default
-            if kernel:
-                return kernel
-        smallest = selection.smallest()
-        if not smallest:
+            plan = self._fastest(selection, request.max_bytes or DEFAULT_MAX_BYTES)
+            if not plan and not request.max_bytes:
+                plan = self._fastest(selection, inf)  # this ring has no plan within the default
+        plan = plan or selection.smallest()
+        if not plan:
             raise InfeasibleError(self._why_not(selection.searches))
-        return self._within_limit(self.build(smallest))
+        return plan
 
     def front(self) -> list[Kernel]:
         """Kernels from the fastest to the smallest, within the request's bytes if it gives any."""
@@ -87,7 +88,7 @@ class TransformCompiler:
             self.best()
         ]
 
-    def build(self, plan: Plan) -> Kernel:
+    def _build(self, plan: Plan) -> Kernel:
         self._check_merge(plan.merge)
         problem = self._problem(plan.butterfly)
         backend = self.target.backend
@@ -150,13 +151,17 @@ class TransformCompiler:
             self._check_merge(self.merge)
         return Selection([Search(self._problem(kind)) for kind in self._kinds()])
 
-    def _fastest(self, selection: Selection, limit: float) -> Kernel | None:
-        for_passes = limit - _FRAME_BYTES - sum(nest.cost.bytes for nest in self.permutation)
-        while plan := selection.fastest(for_passes):
-            kernel = self.build(plan)
-            if kernel.function.cost.bytes <= limit:
-                return kernel
-            for_passes -= max(kernel.function.cost.bytes - limit, 4 * _FRAME_BYTES)
+    def _fastest(self, selection: Selection, limit: float) -> Plan | None:
+        room = limit - sum(nest.cost.bytes for nest in self.permutation)
+        for_passes = room - _FRAME_BYTES.lo
+        while found := selection.fastest(for_passes):
+            plan, size = found
+            if size + _FRAME_BYTES.hi <= room:
+                return plan
+            excess = self.build(plan).function.cost.bytes - limit
+            if excess <= 0:
+                return plan
+            for_passes -= max(excess, 4 * _FRAME_BYTES.lo)
         return None
 
     def _why_not(self, searches: list[Search]) -> str:

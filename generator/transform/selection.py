@@ -19,8 +19,8 @@ class Selection:
         self.searches = searches
         self._cycles = min(search.least(0) for search in searches)
 
-    def fastest(self, limit: float) -> Plan | None:
-        """The fastest plan whose passes fit in so many bytes."""
+    def fastest(self, limit: float) -> tuple[Plan, float] | None:
+        """The fastest plan whose passes fit in so many bytes, and the bytes that they take."""
         for share in WEIGHTS:
             last = share == WEIGHTS[-1]
             found = self._shortest(share)
@@ -67,12 +67,12 @@ class Selection:
     def _effort(self) -> int:
         return sum(search.pricer.effort for search in self.searches)
 
-    def _settled(self, limit: float) -> Plan | None:
+    def _settled(self, limit: float) -> tuple[Plan, float] | None:
         """The fastest within the limit, after trying the unrollings that promise most."""
         for guess in (True, True, True, False):
             fitting = [path for path in self._front(guess) if path.bytes <= limit]
             if fitting and not self._search_of(fitting[0]).settle(fitting[0]):
-                return self._plan(fitting[0])
+                return self._plan(fitting[0]), fitting[0].bytes
         return None
 
     def _front(self, guess: bool = True) -> list[Path]:
