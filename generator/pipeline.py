@@ -10,9 +10,11 @@ from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.library import Kernel, Library
 from nttgen.generator.pointwise.build import build_pointwise
+from nttgen.generator.reductions.catalogue import arithmetics
 from nttgen.generator.request import DEFAULT_MAX_BYTES, Request, check_request
 from nttgen.generator.target import Target
 from nttgen.generator.transform.compiler import TransformCompiler
+from nttgen.generator.transform.plan import parse_plan
 
 
 def compile_library(
@@ -54,7 +56,6 @@ def _compile_kernels(
     if "ntt" in wanted:
         kernels["ntt"] = compile_transform(request, target, "ntt")
         transformed = kernels["ntt"].contract.output_range.hull(reduced)
-        request = _sharing_with(request, kernels["ntt"])
     for operation in ("basemul", "basemul_acc"):
         pointwise(operation, transformed, accepted, request.product_factor)
         if operation in kernels:
@@ -67,7 +68,8 @@ def _compile_kernels(
     pointwise("add", summed, both)
     pointwise("sub", summed, both)
     if "invntt" in wanted:
-        kernels["invntt"] = _compile_inverse(request, target, inverse_plan)
+        inverse = _sharing_with(request, target, kernels.get("ntt"))
+        kernels["invntt"] = _compile_inverse(inverse, target, inverse_plan)
     return Library(request, {name: kernels[name] for name in request.kernels if name in kernels})
 
 
@@ -105,8 +107,12 @@ def _compile_inverse(request: Request, target: Target, plan: Callable[[], str] |
     return compile_transform(request, target, "invntt")
 
 
-def _sharing_with(request: Request, forward: Kernel) -> Request:
-    """Tables can be shared only if the inverse takes the forward passes, last to first."""
-    if request.tables != "shared" or request.inverse_merge:
+def _sharing_with(request: Request, target: Target, forward: Kernel | None) -> Request:
+    """To share tables, the inverse takes the forward passes last to first, and starts with the
+    reduction of the last, whose table is the largest.
+    """
+    if request.tables != "shared" or not forward or request.inverse_merge or request.inverse_plan:
         return request
-    return replace(request, inverse_merge=forward.merge[::-1])
+    last = parse_plan(forward.plan).passes[-1].arithmetic
+    reduction = next(kind.reduction for kind in arithmetics(request, target) if kind.name == last)
+    return replace(request, inverse_merge=forward.merge[::-1], reduction=reduction)

@@ -38,6 +38,8 @@ def arithmetics(request: Request, target: Target) -> list[Strategy]:
     }
     reduction = wanted_reduction(request)
     found = [kind for kind, ok in usable.items() if ok and reduction in ("auto", kind.reduction)]
+    if request.tables == "shared":
+        found = [kind for kind in found if not kind.offset]  # an inverse would round otherwise
     if request.barrett_shift is not None:
         found = [kind for kind in found if kind.lanes == 1]  # only these take the user's step
     if request.packing == "packed" and all(kind.lanes == 1 for kind in found):

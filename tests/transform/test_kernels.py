@@ -53,7 +53,6 @@ def assert_right(library, folder):
 ARITHMETICS = [
     ("plantard-packed", NEWHOPE, "cortex-m4", {}),
     ("plantard-packed", TRINOMIAL, "cortex-m4f", {}),
-    ("plantard-packed-offset", KYBER, "cortex-m4", {}),
     ("montgomery-packed", KYBER, "cortex-m4", {}),
     ("fraction", NEWHOPE, "cortex-m4", {}),
     ("fraction", RADIX_3, "rv32im", {}),
@@ -86,6 +85,17 @@ def test_each_arithmetic_is_right(arithmetic, ring, target, options, tmp_path):
     loose = arithmetic == "barrett-short" and options
     inverse = "gentleman-sande:" + "+".join(passes) + f",limit={2 * ring.q}" * bool(loose)
     assert_right(transforms(ring, target, plan=plan, inverse_plan=inverse, **options), tmp_path)
+
+
+def test_positive_lanes_save_instructions(tmp_path):
+    def forward(arithmetic):
+        plan = f"cooley-tukey:2,{arithmetic},fused+2,{arithmetic}+1,plantard-packed"
+        return transforms(KYBER, "cortex-m4f", ["ntt"], plan=plan)
+
+    offset, plain = forward("plantard-packed-offset"), forward("plantard-packed")
+    costs = [each.kernels["ntt"].function.cost for each in (offset, plain)]
+    assert costs[0].categories["arithmetic"] < 0.95 * costs[1].categories["arithmetic"]
+    assert_right(offset, tmp_path)
 
 
 @pytest.mark.parametrize("butterfly", ["cooley-tukey", "gentleman-sande"])
@@ -132,9 +142,8 @@ def test_small_inputs_skip_reduction(tmp_path):
 
 def test_values_are_reduced_only_where_they_would_overflow():
     def reductions(ring):
-        kernel = transforms(ring, "cortex-m4", ["ntt"], packing="packed", merge=(3, 2)).kernels[
-            "ntt"
-        ]
+        plan = "cooley-tukey:3,plantard-packed+2,plantard-packed"
+        kernel = transforms(ring, "cortex-m4", ["ntt"], plan=plan).kernels["ntt"]
         return kernel.function.cost.categories["reductions"]
 
     assert reductions(KYBER) == 0
@@ -160,9 +169,11 @@ def test_computed_twiddles_shrink_the_table(tmp_path):
     assert_right(computed, tmp_path)
 
 
-@pytest.mark.parametrize("target", ["cortex-m4", "rv32im"])
-def test_both_directions_can_share_tables(target, tmp_path):
-    request = Request(make_ring(128, 3329), Platform(target), "t", ("ntt", "invntt"), unroll=1)
+@pytest.mark.parametrize(
+    ("target", "q"), [("cortex-m4", 3329), ("rv32im", 3329), ("rv32im", 8380417)]
+)
+def test_both_directions_can_share_tables(target, q, tmp_path):
+    request = Request(make_ring(128, q), Platform(target), "t", ("ntt", "invntt"), unroll=1)
     library = compile_library(replace(request, tables="shared"), target_for(request.platform))
     assert_right(library, tmp_path)
     forward, inverse = (tmp_path / "t.S").read_text().split("\nt_invntt:")
