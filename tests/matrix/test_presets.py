@@ -30,3 +30,11 @@ def test_preset_is_verified_and_proved(preset, target, tmp_path):
             assert (
                 entry.code_bytes + entry.table_bytes <= DEFAULT_MAX_BYTES or manifest.ring.n > 1024
             )
+
+
+def test_limb_products_that_just_fit_a_word_are_proved(tmp_path):
+    ring = ("--n", 16, "--q", 1073741441, "--target", "cortex-m3", "--unroll", 1)
+    contract = ("--kernels", "basemul,basemul_acc", "--transformed-range=-1610614463:1610614464")
+    invoke("generate", *ring, *contract, "-o", tmp_path)
+    assert "limbs of 15 bits" in (tmp_path / "ntt_16_1073741441.S").read_text()
+    assert read_manifest(tmp_path).proof

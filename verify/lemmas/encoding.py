@@ -64,7 +64,13 @@ class Term:
         for x, y in ((self, other), (other, self)):
             if isinstance(factor := y.polynomial.value, int):
                 return x * factor
-        return Term(self.script, self.polynomial * other.polynomial)
+        script, product = self.script, self.polynomial * other.polynomial
+        limbs = all(script.quotients(factor.polynomial) for factor in (self, other))
+        if not (limbs and self.range and other.range):
+            return Term(script, product)
+        # Written out over the whole operands, a product of limbs would seem larger than it is.
+        script.state_product((self.polynomial, self.range), (other.polynomial, other.range))
+        return Term(script, product, range=self.range.times(other.range))
 
     __radd__ = __add__
     __rmul__ = __mul__

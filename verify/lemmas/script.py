@@ -20,6 +20,7 @@ from math import gcd
 
 import numpy as np
 
+from nttgen.generator.contract import Range
 from nttgen.verify.lemmas.polynomial import (
     Column,
     Monomial,
@@ -175,6 +176,14 @@ class Script:
         if hidden.terms:
             lo, hi = self._interval(hidden)
             self._assume(between(number(least(lo)), self.spell(hidden), number(greatest(hi))))
+
+    def state_product(self, x: tuple[Polynomial, Range], y: tuple[Polynomial, Range]) -> None:
+        """Tell z3 how far a product reaches if its factors keep to their ranges."""
+        first, second, product = (
+            between(number(span.lo), self.spell(polynomial), number(span.hi))
+            for polynomial, span in (x, y, (x[0] * y[0], x[1].times(y[1])))
+        )
+        self._assume(f"(=> (and {first} {second}) {product})")
 
     def state_cases(self, condition: Polynomial, factor: Polynomial) -> None:
         """Tell z3 what a product is where one factor is 0 or 1, since it sees only its name."""
