@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from nttgen import worker
 from nttgen.generator.errors import RequestError, unknown_name
 from nttgen.generator.manifest import Json, read_manifest
 from nttgen.outcome import Outcome
 from nttgen.settings import Settings
 from nttgen.values import EVERY
+from nttgen.verify import worker
 from nttgen.verify.report import Progress, Report, silent
 from nttgen.verify.toolchain import HOST
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nttgen import options, output, worker
+from nttgen import options, output
 from nttgen.explore.results import Cell, Exploration, Impossible, Plan
 from nttgen.explore.table import EXPLORE
 from nttgen.generator.errors import RequestError
@@ -17,6 +17,7 @@ from nttgen.names import TARGETS
 from nttgen.requests import build_request
 from nttgen.settings import Settings
 from nttgen.values import MERGE
+from nttgen.verify import worker
 from nttgen.verify.report import Progress, silent
 
 __all__ = ["EXPLORE", "Exploration", "explore"]

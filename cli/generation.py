@@ -14,7 +14,7 @@ from nttgen.templates.environment import banner
 from nttgen.templates.header import describe, describe_costs, prototype, render_header
 from nttgen.verify.report import Progress, silent
 from nttgen.verify.toolchain import HOST
-from nttgen.worker import started
+from nttgen.verify.worker import started
 
 
 def generate(settings: Settings, progress: Progress = silent) -> Outcome:

@@ -15,7 +15,7 @@ import click
 
 from nttgen import commands
 from nttgen.generator.errors import RequestError, unknown_name
-from nttgen.worker import collect_rarely
+from nttgen.verify.worker import collect_rarely
 
 _SHOWN_FIRST = ("generate", "scheme", "build", "verify", "prove", "explore")
 INTERRUPTED = 130

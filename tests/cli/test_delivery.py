@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from nttgen import delivery, output, worker
+from nttgen import delivery, output
 from nttgen.delivery import Product, deliver
 from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import Manifest, read_manifest, write_manifest
@@ -13,6 +13,7 @@ from nttgen.options import DELIVERY, PLATFORM
 from nttgen.settings import Settings
 from nttgen.templates.environment import MARK
 from nttgen.values import read_integer
+from nttgen.verify import worker
 from nttgen.verify.report import Check, Report
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,7 @@ from nttgen.verify.schemes.leakage import Leakage
 from nttgen.verify.schemes.party import Builder, Party
 from nttgen.verify.schemes.reference import Reference, reference_of
 from nttgen.verify.toolchain import HOST, BuildError, MissingToolError, Toolchain, find_toolchain
+from nttgen.verify.worker import started
 
 LEVELS = ("-O0", "-Os", "-O2")
 STAND_IN = "rv32im"  # the core on which portable C is traced
@@ -28,17 +30,26 @@ def verify_scheme(
 ) -> Report:
     assert manifest.scheme
     reference, report = reference_of(manifest.scheme), Report()
-    with TemporaryDirectory(prefix="nttgen-") as scratch:
+    own, *others = _compilers(tools, report)
+    with ExitStack() as stack:
+        # Emulation takes most of the time, so another compiler's builds get another core.
+        elsewhere = [
+            stack.enter_context(started(_trace, folder, manifest, other.name, other.target))
+            for other in others
+        ]
+        scratch = stack.enter_context(TemporaryDirectory(prefix="nttgen-"))
         builder = Builder(folder, manifest, Path(scratch))
         try:
             progress("comparing the scheme with its reference")
             report.extend(Answers(builder.build(tools, watched=True), reference).check())
             if not report.passed:
                 return report
-            _trace(builder, list(_compilers(tools, report)), reference, report, progress)
+            report.extend(_trace(folder, manifest, own.name, own.target, progress))
             if manifest.target != HOST:
                 progress("measuring")
                 _measure(builder, tools, reference, report)
+            for traced in elsewhere:
+                report.extend(traced())
         except BuildError as error:
             report.record("build", "compiles", str(error))
     return report
@@ -56,25 +67,21 @@ def operation_runs(party: Party, reference: Reference, seed: int = 0) -> dict[st
 
 
 def _trace(
-    builder: Builder,
-    compilers: Sequence[Toolchain],
-    reference: Reference,
-    report: Report,
-    progress: Progress,
-) -> None:
-    leakage = Leakage(reference)
-    pool = ThreadPoolExecutor(1)  # compiles the next build while this thread emulates
-    try:
-        builds = {
-            f"{_compiler_name(tools)} {level}": pool.submit(builder.link, tools, level, probed=True)
-            for tools in compilers
-            for level in LEVELS
-        }
-        for name, built in builds.items():
+    folder: Path, manifest: Manifest, toolchain: str, target: str, progress: Progress = silent
+) -> Report:
+    """What one compiler makes of the scheme, at each of the levels."""
+    assert manifest.scheme
+    tools, report = find_toolchain(toolchain, target), Report()
+    leakage = Leakage(reference_of(manifest.scheme))
+    # The pool compiles the next build while this thread emulates.
+    with TemporaryDirectory(prefix="nttgen-") as scratch, ThreadPoolExecutor(1) as pool:
+        builder = Builder(folder, manifest, Path(scratch))
+        builds = {level: pool.submit(builder.link, tools, level, probed=True) for level in LEVELS}
+        for level, built in builds.items():
+            name = f"{_compiler_name(tools)} {level}"
             progress(f"tracing under {name}")
-            report.extend(leakage.check(builder.load(built.result(), compilers[0].target), name))
-    finally:
-        pool.shutdown(cancel_futures=True)
+            report.extend(leakage.check(builder.load(built.result(), target), name))
+    return report
 
 
 def _compiler_name(tools: Toolchain) -> str:

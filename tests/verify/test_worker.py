@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from nttgen.worker import Call, run_all, started
+from nttgen.verify.worker import Call, run_all, started
 
 
 def test_every_call_is_answered_once_and_all_processes_work():
