@@ -59,7 +59,6 @@ class Pass:
     nest: LoopNest
     output: Range
     bounds: tuple[int, ...]  # the largest size of a value after each layer
-    reductions: int  # in one iteration
 
 
 def lower(problem: Problem, start: int, plan: PassPlan, entry: Range) -> Pass:
@@ -86,7 +85,7 @@ def lower(problem: Problem, start: int, plan: PassPlan, entry: Range) -> Pass:
         raise InfeasibleError(f"values in {stored} cannot be brought into {allowed}")
     comment = _describe(start, plan, span, entry, stored, len(analysis.reduced))
     strides = {POLYNOMIAL: tuple(step * arithmetic.size for step in span.steps)}
-    return Pass(LoopNest(arithmetic.body, strides, comment), stored, bounds, len(analysis.reduced))
+    return Pass(LoopNest(arithmetic.body, strides, comment), stored, bounds)
 
 
 def room(allowed: Range, q: int, offset: bool) -> int:
