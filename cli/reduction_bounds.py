@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from nttgen import options
-from nttgen.generator.contract import Range
+from nttgen.generator.contract import Range, coefficient_range
 from nttgen.generator.errors import RequestError
 from nttgen.generator.presets import PRESETS
 from nttgen.generator.request import REDUCTIONS, Request
@@ -116,7 +116,7 @@ def find_bounds(settings: Settings) -> Bounds:
 def check_constants(request: Request) -> Request:
     """Refuse, with a counterexample, constants that no plan could use. Fills in Barrett's."""
     q = request.ring.q
-    coefficient = Range.signed(8 * request.ring.coefficient_bytes)
+    coefficient = coefficient_range(request.ring)
     if bits := request.montgomery_bits:
         signed = bits in _SIGNED_MONTGOMERY_BITS
         reduction = _montgomery(q, Word(64 if bits == 32 else 32, signed), bits, "16 or 32")
@@ -143,7 +143,7 @@ def _unusable(reduction: Reduction, inputs: Range, allowed: Range) -> str | None
     word = reduction.word.range
     analysis = Analysis(reduction)
     try:
-        fitting = Range(max(inputs.lo, word.lo), min(inputs.hi, word.hi))
+        fitting = inputs.overlap(word)
         if failure := analysis.first_failure(fitting):
             return failure.describe(reduction.q)
         if fitting != inputs:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 from nttgen.generator.ring import Ring
@@ -40,6 +42,10 @@ class Range(NamedTuple):
     def unsigned(cls, bits: int) -> Range:
         return cls(0, (1 << bits) - 1)
 
+    @classmethod
+    def spanning(cls, ranges: Iterable[Range]) -> Range:
+        return reduce(cls.hull, ranges)
+
     @property
     def size(self) -> int:
         """The largest absolute value."""
@@ -50,6 +56,10 @@ class Range(NamedTuple):
 
     def hull(self, other: Range) -> Range:
         return Range(min(self.lo, other.lo), max(self.hi, other.hi))
+
+    def overlap(self, other: Range) -> Range:
+        """Where both hold; lo is above hi if that is nowhere."""
+        return Range(max(self.lo, other.lo), min(self.hi, other.hi))
 
     def plus(self, other: Range) -> Range:
         return Range(self.lo + other.lo, self.hi + other.hi)
@@ -64,8 +74,26 @@ class Range(NamedTuple):
     def shifted(self, amount: int) -> Range:
         return Range(self.lo + amount, self.hi + amount)
 
+    def scaled(self, factor: int) -> Range:
+        return self.times(Range(factor, factor))
+
+    def floored(self, bits: int) -> Range:
+        return Range(self.lo >> bits, self.hi >> bits)
+
+    def divided(self, bits: int) -> Range:
+        """The integers that lie here once multiplied by 2^bits."""
+        return Range(-(-self.lo >> bits), self.hi >> bits)
+
     def __str__(self) -> str:
         return f"[{self.lo}, {self.hi}]"
+
+
+WORD, HALFWORD = Range.signed(32), Range.signed(16)
+
+
+def coefficient_range(ring: Ring) -> Range:
+    """All that a stored coefficient can hold."""
+    return Range.signed(8 * ring.coefficient_bytes)
 
 
 @dataclass(frozen=True)

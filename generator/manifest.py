@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nttgen.generator.contract import ORDERS, PARAMETERS, Contract, Range
+from nttgen.generator.contract import ORDERS, PARAMETERS, Contract, Range, coefficient_range
 from nttgen.generator.errors import RequestError, unknown_name
 from nttgen.generator.ring import Ring, make_ring
 
@@ -224,7 +224,7 @@ def _ring(data: _Object) -> Ring:
 
 
 def _kernel(name: str, data: _Object, ring: Ring) -> KernelEntry:
-    word = Range.signed(8 * ring.coefficient_bytes)
+    word = coefficient_range(ring)
     contract = Contract(
         operation=data.choice("operation", tuple(PARAMETERS), name),
         symbol=data.symbol("symbol"),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from nttgen.generator.contract import Range
+from nttgen.generator.contract import Range, coefficient_range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.library import Kernel, Library
 from nttgen.generator.pointwise.build import build_pointwise
@@ -43,7 +43,7 @@ def _compile_kernels(
     request: Request, target: Target, inverse_plan: Callable[[], str] | None = None
 ) -> Library:
     ring, wanted = request.ring, set(request.kernels)
-    word, reduced = Range.signed(8 * ring.coefficient_bytes), Range.within(ring.q - 1)
+    word, reduced = coefficient_range(ring), Range.within(ring.q - 1)
     transformed = (request.transformed_range or reduced).hull(reduced)
     # Products and sums go to invntt, and sums to basemul too.
     accepted = request.inverse_input_range or reduced
@@ -64,7 +64,7 @@ def _compile_kernels(
     if ring.has_bit_reversal:
         pointwise("bitrev", word, word)
     summed = transformed.hull(request.output_range or reduced)
-    both = Range(max(accepted.lo, reduced.lo), min(accepted.hi, reduced.hi))
+    both = accepted.overlap(reduced)
     pointwise("add", summed, both)
     pointwise("sub", summed, both)
     if "invntt" in wanted:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from nttgen.generator.contract import PARAMETERS, Range
+from nttgen.generator.contract import PARAMETERS, Range, coefficient_range
 from nttgen.generator.errors import RequestError
 from nttgen.generator.ring import Ring
 
@@ -73,7 +73,7 @@ class Request:
 def check_request(request: Request) -> None:
     """Refuse a contract that no kernel could meet."""
     ring = request.ring
-    word = Range.signed(8 * ring.coefficient_bytes)
+    word = coefficient_range(ring)
     inputs = {"input": request.input_range, "inverse input": request.inverse_input_range}
     outputs = {"output": request.output_range, "transformed": request.transformed_range}
     for name, given in (inputs | outputs).items():

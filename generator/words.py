@@ -6,15 +6,28 @@ it has a shorter way to do.
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from nttgen.generator.backend.code import Body, Constant, Reg
 
 
-class Words(ABC):
+class Forms(NamedTuple):
+    """The instructions that every target has, by their names in its model."""
+
+    add: str
+    sub: str
+    multiply: str
+    bit_and: str
+    xor: str
+    shift_left: str
+    shift_right: str  # logical
+    shift_right_signed: str
+
+
+class Words:
+    forms: ClassVar[Forms]
     # The core has a constant-time 32 x 32 -> 64 product; without one, `high` takes many steps.
     has_high_product: ClassVar[bool] = False
     # `high_rounded` costs no more than `high`.
@@ -43,23 +56,38 @@ class Words(ABC):
         finally:
             self.body.category = category
 
-    @abstractmethod
-    def add(self, a: Reg, b: Reg) -> Reg: ...
+    def add(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op(self.forms.add, a, b)
 
-    @abstractmethod
-    def sub(self, a: Reg, b: Reg) -> Reg: ...
+    def sub(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op(self.forms.sub, a, b)
 
-    @abstractmethod
-    def multiply(self, a: Reg, b: Reg) -> Reg: ...
+    def multiply(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op(self.forms.multiply, a, b)
 
-    @abstractmethod
-    def bit_and(self, a: Reg, b: Reg) -> Reg: ...
+    def bit_and(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op(self.forms.bit_and, a, b)
 
-    @abstractmethod
-    def shift_left(self, a: Reg, bits: int) -> Reg: ...
+    def xor(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op(self.forms.xor, a, b)
 
-    @abstractmethod
-    def shift_right(self, a: Reg, bits: int, signed: bool = True) -> Reg: ...
+    def shift_left(self, a: Reg, bits: int) -> Reg:
+        return self.body.op(self.forms.shift_left, a, bits) if bits else a
+
+    def shift_right(self, a: Reg, bits: int, signed: bool = True) -> Reg:
+        form = self.forms.shift_right_signed if signed else self.forms.shift_right
+        return self.body.op(form, a, bits) if bits else a
+
+    def add_number(self, a: Reg, number: int) -> Reg:
+        if number == 0:
+            return a
+        if short := self.adding(number):
+            return self.body.op(short[0], a, short[1])
+        return self.add(a, self.body.constant(number))
+
+    def adding(self, number: int) -> tuple[str, int] | None:
+        """The form that adds this number by itself, and its immediate, if there is one."""
+        return None
 
     def high(self, a: Reg, b: Reg) -> Reg:
         """floor(a * b / 2^32) of signed words, exactly, in a time that depends on neither.
@@ -109,9 +137,6 @@ class Words(ABC):
     def address(self, base: Reg, offset: Reg) -> Reg:
         """A pointer moved by some bytes."""
         return self.add(base, offset)
-
-    def add_number(self, a: Reg, number: int) -> Reg:
-        return self.add(a, self.body.constant(number))
 
     def multiply_add(self, total: Reg, a: Reg, b: Reg) -> Reg:
         return self.add(total, self.multiply(a, b))

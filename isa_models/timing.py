@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 MULTIPLIES = frozenset({"mul", "mla", "mull", "mlal"})
 MEMORY = frozenset({"load", "store", "store_indexed", "multiple"})
-BRANCHES = frozenset({"branch", "call", "branch_register", "table_branch"})
 KINDS = (
     "alu",
     "mul",  # one word of result; the DSP multiplies, with or without an addend; RISC-V's mulh

@@ -81,6 +81,10 @@ class Operation:
     sources: tuple[Reg | int, ...]  # in the order of the syntax; numbers are immediates
     category: str
 
+    @property
+    def reads(self) -> list[Reg]:
+        return [source for source in self.sources if isinstance(source, Reg)]
+
 
 @dataclass(slots=True)
 class Load:
@@ -90,6 +94,14 @@ class Load:
     size: int
     signed: bool | None  # None: either extension will do
 
+    @property
+    def reads(self) -> list[Reg]:
+        return [self.pointer] if isinstance(self.pointer, Reg) else []
+
+    @property
+    def results(self) -> tuple[Reg, ...]:
+        return (self.result,)
+
 
 @dataclass(slots=True)
 class Store:
@@ -97,6 +109,14 @@ class Store:
     pointer: Pointer | Reg
     offset: int
     size: int
+
+    @property
+    def reads(self) -> list[Reg]:
+        return [self.value, self.pointer] if isinstance(self.pointer, Reg) else [self.value]
+
+    @property
+    def results(self) -> tuple[Reg, ...]:
+        return ()
 
 
 Statement = Operation | Load | Store

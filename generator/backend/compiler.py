@@ -32,6 +32,9 @@ class Compiler(Backend):
     def registers(self) -> int:
         return len(self.machine.pool)
 
+    def cycles_of(self, form: str) -> int:
+        return self.machine.timing.cycles.get(self.machine.forms[form].timing, 1)
+
     def compile(self, nest: LoopNest, layout: Layout) -> Compiled:
         return replace(self._compiler(nest, layout).quick(layout.unroll), nest=nest)
 

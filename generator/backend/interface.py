@@ -67,6 +67,10 @@ class Backend(ABC):
         """How many of those are general registers."""
         return self.capacity
 
+    def cycles_of(self, form: str) -> int:
+        """What an instruction takes on its own: enough to choose which nests to compile."""
+        return 1
+
     @abstractmethod
     def compile(self, nest: LoopNest, layout: Layout) -> CompiledNest:
         """Schedule, allocate and price a nest, or raise `InfeasibleError` with the reason."""

@@ -63,19 +63,6 @@ def _moved(order: Order, needs: list[set[int]], random: Random) -> Order:
     return (*order[:start], *inside, *order[end:])
 
 
-def _operands(statement: Statement) -> tuple[list[Reg], Sequence[Reg]]:
-    """The data that a statement reads, and what it makes."""
-    if isinstance(statement, Operation):
-        reads, makes = list(statement.sources), statement.results
-    elif isinstance(statement, Load):
-        reads, makes = [], (statement.result,)
-    else:
-        reads, makes = [statement.value], ()
-    if not isinstance(statement, Operation) and isinstance(statement.pointer, Reg):
-        reads.append(statement.pointer)
-    return [x for x in reads if isinstance(x, Reg) and not isinstance(x, Constant)], makes
-
-
 def _groups(statements: Sequence[Statement], forms: Mapping[str, Form]) -> list[list[int]]:
     """Cut where the live data has shrunk and starts to grow, unless a flag is live."""
     live: set[Reg] = set()
@@ -83,10 +70,9 @@ def _groups(statements: Sequence[Statement], forms: Mapping[str, Form]) -> list[
     growth: list[int] = []
     joined: list[bool] = []
     for statement in reversed(statements):
-        reads, makes = _operands(statement)
         after = len(live)
-        live.difference_update(makes)
-        live.update(reads)
+        live.difference_update(statement.results)
+        live.update(x for x in statement.reads if not isinstance(x, Constant))
         if isinstance(statement, Operation):
             flags.difference_update(forms[statement.form].implicit_writes)
             flags.update(flags_read(forms[statement.form]))
@@ -113,9 +99,8 @@ def _needs(nest: LoopNest, groups: list[list[int]]) -> list[set[int]]:
         needed: set[int] = set()
         for place in places:
             statement = nest.body.statements[place]
-            reads, makes = _operands(statement)
-            needed.update(maker[value] for value in reads if value in maker)
-            maker.update(dict.fromkeys(makes, group))
+            needed.update(maker[value] for value in statement.reads if value in maker)
+            maker.update(dict.fromkeys(statement.results, group))
             if not isinstance(statement, Operation):
                 needed.update(g for earlier, g in accesses if _conflict(earlier, statement, nest))
                 accesses.append((statement, group))

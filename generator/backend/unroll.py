@@ -124,11 +124,7 @@ class _Unroller:
         body = self.nest.body
         used: list[object] = [self.nest.result, *(self.nest.until or ())]
         used += [carried.following for carried in body.carried]
-        for statement in (*body.statements, *body.closing):
-            if isinstance(statement, Operation):
-                used += statement.sources
-            else:
-                used += [statement.pointer, getattr(statement, "value", None)]
+        used += (x for statement in (*body.statements, *body.closing) for x in statement.reads)
         for name in dict.fromkeys(x for x in used if isinstance(x, Reg) and x in self.names):
             variable = Value()
             self._assign(before, [variable], [self.names[name]])

@@ -68,16 +68,6 @@ def moments(start: int, end: int) -> int:
     return ((1 << 8 * max(0, end - start)) - 1) // 255 << 8 * start
 
 
-def operands(statement: Statement) -> tuple[Sequence[Reg | int], Sequence[Reg]]:
-    """What a statement reads and writes."""
-    if isinstance(statement, Operation):
-        return statement.sources, statement.results
-    address = (statement.pointer,) if isinstance(statement.pointer, Reg) else ()
-    if isinstance(statement, Load):
-        return address, (statement.result,)
-    return (statement.value, *address), ()
-
-
 class Residency:
     """The choice for one body."""
 
@@ -111,10 +101,8 @@ class Residency:
         # Biased, so that one value too many sets a byte's top bit.
         needed = bytearray([127 - self.limits.registers[section]]) * (2 * len(statements) + 4)
         for index, statement in enumerate(statements, 1):
-            for half, registers in enumerate(operands(statement)):
+            for half, registers in enumerate((statement.reads, statement.results)):
                 for register in dict.fromkeys(registers):
-                    if not isinstance(register, Reg):
-                        continue
                     needed[2 * index + half] += 1
                     if not isinstance(register, Constant):
                         life = self._life(section, register, origins)

@@ -17,7 +17,6 @@ from nttgen.generator.placement.residency import (
     Origin,
     Residency,
     moments,
-    operands,
 )
 from nttgen.generator.placement.slots import Slot, Stay, lodge, park, stays
 
@@ -109,7 +108,7 @@ class Placement:
 def _hand_over(program: Program) -> None:
     """Split the lives that cannot simply run into a carried value's."""
     body = program.body
-    touched = {source for statement in body.opening for source in operands(statement)[0]}
+    touched = {source for statement in body.opening for source in statement.reads}
     with body.before():
         for value in body.carried:
             if value.initial in program.origins and value.initial not in touched:
@@ -117,9 +116,8 @@ def _hand_over(program: Program) -> None:
     # A successor that is made while the value is still read must wait elsewhere until the end.
     made, read = {}, {}
     for place, statement in enumerate(body.statements):
-        sources, results = operands(statement)
-        read.update(dict.fromkeys(sources, place))
-        made.update(dict.fromkeys(results, place))
+        read.update(dict.fromkeys(statement.reads, place))
+        made.update(dict.fromkeys(statement.results, place))
     for value in body.carried:
         if value.following is not None and made[value.following] < read[value]:
             value.following = body.op(_HANDOVER, value.following)
@@ -183,7 +181,7 @@ class _Writer:
                     self._store(gap.life)
             if statement := self.residency.timeline[place]:
                 self._statement(statement)
-                for result in operands(statement)[1]:
+                for result in statement.results:
                     if lives[section, result] not in self.delayed:
                         self._store(lives[section, result])
             for life in self.bursts.get(place, ()):

@@ -13,9 +13,19 @@ from functools import cache, partial
 from itertools import product
 from math import isqrt
 
+from nttgen.generator.contract import WORD
+from nttgen.generator.modular import centred
+from nttgen.generator.pointwise.context import Value, require
+from nttgen.generator.pointwise.limbs import LimbSums, limb_widths
 from nttgen.generator.pointwise.scaling import Scaler
-from nttgen.generator.pointwise.steps import WORD, Value, centred, require
-from nttgen.generator.pointwise.sums import Sums, Total, sums_for
+from nttgen.generator.pointwise.sums import (
+    AccumulatorSums,
+    ReducedSums,
+    Sums,
+    Total,
+    WideSums,
+    WordSums,
+)
 from nttgen.generator.pointwise.task import A, B, Draft, Loop, R, Reader, Task, pairings
 
 SHARED_ROOT_DEGREE = 4  # above this, a body for two blocks costs more bytes than one root is worth
@@ -38,10 +48,10 @@ def basemul_drafts(task: Task) -> Iterator[Callable[[], Draft]]:
     q, degree = task.request.ring.q, task.request.ring.degree
     # Karatsuba trades products for sums and for registers.
     costly = task.request.platform.slow_multiplier or q > 1 << 15
-    roomy = degree >= 4 and 4 * degree <= task.capacity and not task.words.has_wide_sum
+    roomy = degree >= 4 and 4 * degree <= task.backend.capacity and not task.words.has_wide_sum
     splitting = degree % 2 == 0 and task.operation == "basemul" and (costly or roomy)
     splits = (False, True) if splitting else (False,)
-    for sums in sums_for(task):
+    for sums in _sums_for(task):
         sample = sums(Loop(task, 1).scaler)
         last = 1 if sample.bits else task.cheapest_factor(sample.room(task.outputs))
         divisor = pow(2, -sample.bits, q)
@@ -50,6 +60,21 @@ def basemul_drafts(task: Task) -> Iterator[Callable[[], Draft]]:
         choices = [(rest, ""), (last, "b"), (last, "ab")]
         for (final, reduced), karatsuba, paired in product(choices, splits, pairings(task)):
             yield partial(_draft, task, Variant(sums, factor, final, reduced, karatsuba, paired))
+
+
+def _sums_for(task: Task) -> Iterator[Callable[[Scaler], Sums]]:
+    """The kinds of sum that may suit the modulus and the target."""
+    q, words = task.request.ring.q, task.words
+    if q < 1 << 17:
+        yield WordSums
+        if words.has_wide_sum and not words.has_multiply_add:
+            yield AccumulatorSums
+    if words.has_wide_sum:
+        yield WideSums
+    if q > 1 << 15 and words.has_high_product:
+        yield ReducedSums
+    if q > 1 << 15 and not words.has_high_product:
+        yield from (partial(LimbSums, limb=limb) for limb in limb_widths(task.request.ring))
 
 
 def _draft(task: Task, variant: Variant) -> Draft:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from nttgen.generator.backend.code import Operation
-from nttgen.generator.contract import Contract, Range
+from nttgen.generator.contract import Contract, Range, coefficient_range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.library import Kernel
 from nttgen.generator.pointwise.basemul import basemul_drafts
@@ -25,13 +25,6 @@ MOST_PRICED = 4
 MARGIN = 1.02
 # The most statements in an unrolled loop.
 LONGEST_PRODUCT, LONGEST_OTHER = 450, 150
-
-
-@dataclass(frozen=True)
-class Candidate:
-    description: str
-    unroll: int
-    kernel: Kernel
 
 
 def build_pointwise(
@@ -54,7 +47,7 @@ def build_pointwise(
         task = _task(request, target, operation, input_range, output_range, factor)
         kernels = []
         # A price lacks the function's frame, so the best may yet turn out too large.
-        for priced in _price(task, target, thorough=False):
+        for priced in _price(task, target):
             kernels.append(_kernel(task, target, priced))
             if not rank(request, kernels[-1].function.cost).excess:
                 break
@@ -65,21 +58,6 @@ def build_pointwise(
             f"{operation} does not fit in {request.max_bytes} bytes; it needs {size}"
         )
     return best
-
-
-def basemul_candidates(
-    request: Request,
-    target: Target,
-    input_range: Range,
-    output_range: Range,
-    factor: int | None = None,
-) -> list[Candidate]:
-    """Variants that trade cycles against bytes, registers and stack, the best first."""
-    task = _task(request, target, "basemul", input_range, output_range, factor)
-    return [
-        Candidate(priced.draft.name, priced.layout.unroll, _kernel(task, target, priced))
-        for priced in _price(task, target, thorough=True)
-    ]
 
 
 def all_drafts(task: Task, strategies: Sequence[Strategy]) -> list[Draft]:
@@ -108,12 +86,12 @@ def _task(
     factor: int | None,
 ) -> Task:
     ring = request.ring
-    held = Range.signed(8 * ring.coefficient_bytes)
-    outputs = Range(max(wanted.lo, held.lo), min(wanted.hi, held.hi))
+    held = coefficient_range(ring)
+    outputs = wanted.overlap(held)
     if outputs.hi - outputs.lo + 1 < ring.q:
         raise InfeasibleError(f"{outputs} does not hold every residue modulo {ring.q}")
     request = replace(request, reduction=wanted_reduction(request))
-    return Task(request, target.words, target.backend.capacity, operation, inputs, outputs, factor)
+    return Task(request, target.words, target.backend, operation, inputs, outputs, factor)
 
 
 def _kernel(task: Task, target: Target, priced: Priced) -> Kernel:
@@ -125,28 +103,22 @@ def _kernel(task: Task, target: Target, priced: Priced) -> Kernel:
     return Kernel(contract, target.backend.link(symbol, [priced.compiled]))
 
 
-def _price(task: Task, target: Target, thorough: bool) -> list[Priced]:
-    """The best first. If `thorough`, also variants that cannot be the best."""
+def _price(task: Task, target: Target) -> list[Priced]:
+    """The best first. Only the most promising draft is unrolled."""
     tuner = Tuner(task.request, target.backend)
-    rolled = _price_rolled(task, _shortlist(task, target.pointwise), tuner, thorough)
+    rolled = _price_rolled(task, _shortlist(task, target.pointwise), tuner)
     rolled.sort(key=lambda priced: (priced.rank.excess, priced.cycles_unrolled))
-    most = LONGEST_PRODUCT if task.is_product else LONGEST_OTHER
-    found = {(priced.draft.name, 1): priced for priced in rolled}
-    for priced in rolled if thorough else rolled[:1]:
-        for statements in (most // 8, most // 3, most) if thorough else (most,):
-            found |= {
-                (p.draft.name, p.layout.unroll): p for p in tuner.unrolled(priced, statements)
-            }
-    return sorted(found.values(), key=lambda priced: priced.rank)
+    unrolled = tuner.unrolled(rolled[0], LONGEST_PRODUCT if task.is_product else LONGEST_OTHER)
+    return sorted((*rolled, *unrolled), key=lambda priced: priced.rank)
 
 
-def _price_rolled(task: Task, drafts: list[Draft], tuner: Tuner, thorough: bool) -> list[Priced]:
+def _price_rolled(task: Task, drafts: list[Draft], tuner: Tuner) -> list[Priced]:
     found: list[Priced] = []
     best, failure = None, None
     for draft in drafts:
         fits = best and not best.rank.excess and task.request.optimize == "speed"
         hopeless = best and fits and _length(task, draft) * MARGIN > best.cycles_unrolled
-        if len(found) == MOST_PRICED or (hopeless and not thorough):
+        if len(found) == MOST_PRICED or hopeless:
             break
         try:
             found.append(tuner.rolled(draft))
@@ -174,7 +146,7 @@ def _shortlist(task: Task, strategies: Sequence[Strategy]) -> list[Draft]:
 
 def _length(task: Task, draft: Draft) -> float:
     """Rough cycles, or for small code the size of the body."""
-    body, cycles = draft.nest.body, task.planner.cycles
+    body, cycles = draft.nest.body, task.backend.cycles_of
     if task.request.optimize == "size":
         return len(body.statements)
     access = 2.5 if task.words.has_costly_signed_load else 1

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from nttgen.generator.pointwise.steps import WORD, Value
+from nttgen.generator.contract import WORD
+from nttgen.generator.pointwise.context import Value
 from nttgen.generator.pointwise.task import A, B, Draft, Loop, R, Reader, Task, pairings
 
 

@@ -12,37 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from nttgen.generator.backend.code import Body, Constant, Reg, Values
-from nttgen.generator.contract import Range
+from nttgen.generator.contract import WORD, Range
 from nttgen.generator.errors import InfeasibleError
-from nttgen.generator.pointwise.steps import (
-    WORD,
-    Context,
-    Known,
-    Step,
-    Value,
-    centred,
-    is_one,
-    require,
-    steps_for,
-)
+from nttgen.generator.modular import centred
+from nttgen.generator.pointwise.context import Context, Known, Value, is_one, require
+from nttgen.generator.pointwise.steps import Step, steps_for
 from nttgen.generator.request import Request
 from nttgen.generator.words import Words
-from nttgen.isa_models.cores import CORES
-from nttgen.isa_models.timing import TIMINGS
 
 MAX_STEPS = 5
 CONSTANT_COST = 0.15  # cycles: a constant takes a register, which is not always to be had
 _VARYING = np.array([1, 2])  # stands for any multiplier that changes with the iteration
-
-
-def instruction_cycles(request: Request) -> Callable[[str], int]:
-    """What each form takes on its own: enough to choose which drafts the back end should price."""
-    platform = request.platform
-    if platform.target not in CORES:
-        return lambda _: 1
-    forms = CORES[platform.target].forms
-    cycles = TIMINGS[platform.target].with_options(platform.slow_multiplier).cycles
-    return lambda form: cycles.get(forms[form].timing, 1)
 
 
 class _Tally(Body):
@@ -82,13 +62,12 @@ Priced = tuple[float, Route]
 class Planner:
     """Searches once for each range, multiplier and limit."""
 
-    def __init__(self, request: Request, words: type[Words]) -> None:
+    def __init__(self, request: Request, words: type[Words], cycles: Callable[[str], int]) -> None:
         self.q = request.ring.q
         self.montgomery_bits = request.montgomery_bits
-        self.cycles = instruction_cycles(request)
         self.steps = tuple(steps_for(request, words))
         self._family = "plantard" if request.reduction == "fraction" else request.reduction
-        self._tally = _Tally(self.cycles)
+        self._tally = _Tally(cycles)
         self._words = words(self._tally)
         self._routes: dict[tuple[int | None, Range, bool], dict[Range, Priced | None]] = {}
 

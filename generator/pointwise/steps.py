@@ -7,83 +7,15 @@ that changes from iteration to iteration is bounded by its worst case.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nttgen.generator.backend.code import Reg
-from nttgen.generator.contract import Range
-from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.contract import HALFWORD, WORD, Range
+from nttgen.generator.modular import centred, two_adicity
+from nttgen.generator.pointwise.context import Context, Known, Value, is_one, require
 from nttgen.generator.request import Request
 from nttgen.generator.words import Words
-
-Known = Any  # an int, or an array with one int for each iteration
-WORD, HALFWORD = Range.signed(32), Range.signed(16)
-
-
-class Value(NamedTuple):
-    reg: Reg
-    range: Range
-
-
-def require(condition: bool, reason: str = "a word would overflow") -> None:
-    if not condition:
-        raise InfeasibleError(reason)
-
-
-def centred(x: Known, modulus: int) -> Known:
-    return (x + modulus // 2) % modulus - modulus // 2
-
-
-def is_one(w: Known) -> bool:
-    return isinstance(w, int) and w == 1
-
-
-def two_adicity(q: int) -> int:
-    """The m of q = k * 2^m + 1, with k odd."""
-    return ((q - 1) & (1 - q)).bit_length() - 1
-
-
-def divided(x: Range, bits: int) -> Range:
-    """The integers in x / 2^bits."""
-    return Range(-(-x.lo >> bits), x.hi >> bits)
-
-
-def floored(x: Range, bits: int) -> Range:
-    return Range(x.lo >> bits, x.hi >> bits)
-
-
-@dataclass(frozen=True)
-class Context:
-    words: Words
-    q: int
-    limit: Range = WORD  # where the result should end up
-    half_stored: bool = False  # only the result's low 16 bits will be read
-
-    @property
-    def modulus(self) -> Reg:
-        return self.words.body.constant(self.q, "q")
-
-    @property
-    def window(self) -> int:
-        """Where the q numbers within the limit that are nearest to zero begin."""
-        return max(self.limit.lo, min(-(self.q // 2), self.limit.hi - self.q + 1))
-
-    def spread(self, residue: Known) -> Range:
-        """The range of a centred residue."""
-        return Range(residue, residue) if isinstance(residue, int) else Range.within(self.q // 2)
-
-    def known(self, values: Known, name: str) -> Reg:
-        short = not isinstance(values, int) and abs(values).max() < 1 << 15
-        return self.words.body.constant(values, name, 2 if short else 4)
-
-    def times(self, x: Reg, w: Known, name: str = "w") -> Reg:
-        return x if is_one(w) else self.words.multiply(x, self.known(w, name))
-
-    def fraction(self, w: Known, bits: int) -> tuple[Known, Range]:
-        """W = round(w * 2^bits / q), and the range of w * 2^bits - W * q."""
-        error = centred(w << bits, self.q)
-        return ((w << bits) - error) // self.q, self.spread(error)
 
 
 def product(c: Context, x: Value, w: Known) -> Value:
@@ -107,7 +39,7 @@ def lift_negatives(c: Context, x: Value, w: Known) -> Value:
 
 def _remainder(c: Context, x: Value, w: Known, quotient: Reg, error: Range, bits: int) -> Value:
     """w * x - q * quotient, which is (error + q * r) / 2^bits for some r in [0, 2^bits)."""
-    reached = divided(error.plus(Range(0, c.q * ((1 << bits) - 1))), bits)
+    reached = error.plus(Range(0, c.q * ((1 << bits) - 1))).divided(bits)
     return Value(c.words.multiply_sub(c.times(x.reg, w), quotient, c.modulus), reached)
 
 
@@ -126,25 +58,11 @@ def barrett_high(c: Context, x: Value, w: Known, centre: bool) -> Value:
     return _remainder(c, x, w, quotient, moved.times(error).shifted(c.window << 32), 32)
 
 
-def barrett_halves(c: Context, x: Value, w: Known) -> Value:
-    """Like `barrett_high`, from three products of halves: the fourth hardly matters."""
-    words, (estimate, error) = c.words, c.fraction(w, 32)
-    bottom = centred(estimate, 1 << 16)
-    upper = c.known((estimate - bottom) >> 16, "w * 2^16 / q")
-    high, low = words.halves(x.reg)
-    crossed = words.multiply(high, c.known(bottom, "low half of w * 2^32 / q"))
-    quotient = words.add_shifted(words.multiply(high, upper), crossed, 16)
-    quotient = words.add_shifted(quotient, words.multiply(low, upper), 16)
-    dropped = Range.unsigned(16).times(Range(bottom, bottom) if isinstance(w, int) else HALFWORD)
-    lost = dropped.plus(Range(0, 1 << 32)).times(Range(c.q, c.q))
-    return _remainder(c, x, w, quotient, x.range.times(error).plus(lost), 32)
-
-
 def barrett_short(c: Context, x: Value, w: Known, centre: bool, drop: bool = False) -> Value:
     """The quotient comes from one word's product; `drop` first cuts x to its top 16 bits."""
     dropped = x.range.size.bit_length() - 15 if drop else 0
     require(dropped > 0 or not drop)
-    top = floored(x.range, dropped)
+    top = x.range.floored(dropped)
     largest = (top.size * max(c.spread(w).size, 1) << dropped) // c.q + 2 + abs(c.window) // c.q
     shift = min(31 - largest.bit_length(), 32 - dropped if not is_one(w) else 31)
     require(shift > 0 and max(c.spread(w).size, 1) << dropped + shift > 2 * c.q)  # or too coarse
@@ -164,7 +82,7 @@ def barrett_given(c: Context, x: Value, w: Known, shift: int, estimate: int) -> 
     high = c.words.high(x.reg, c.known(estimate, f"2^{shift} / q"))
     error = (1 << shift) - estimate * c.q
     quotient = c.words.shift_right(high, shift - 32)
-    return _remainder(c, x, w, quotient, x.range.times(Range(error, error)), shift)
+    return _remainder(c, x, w, quotient, x.range.scaled(error), shift)
 
 
 def _barrett(
@@ -180,7 +98,7 @@ def _barrett(
     bias = 0
     if centre:
         bias = 1 << shift - 1 if c.window < 0 else ((1 - 2 * c.window) << shift - 1) // c.q
-    require(WORD.holds(floored(x.range, dropped).times(estimates).shifted(bias)))
+    require(WORD.holds(x.range.floored(dropped).times(estimates).shifted(bias)))
     top, name = c.words.shift_right(x.reg, dropped), f"w * 2^{bits} / q"
     if bias and c.words.has_multiply_add and not is_one(estimate):
         total = c.words.multiply_add(c.known(bias, "rounding"), top, c.known(estimate, name))
@@ -215,7 +133,7 @@ def plantard(c: Context, x: Value, w: Known, signed: bool) -> Value:
             top = words.add_shifted(c.known(bias, "rounding"), fraction, 16)
         else:
             top = words.add_number(words.shift_right(fraction, 16), bias)
-        reached = floored(HALFWORD.shifted(bias).times(Range(q, q)), 16)
+        reached = HALFWORD.shifted(bias).scaled(q).floored(16)
         return Value(words.shift_right(words.multiply(top, c.modulus), 16), reached)
     if bias:
         fraction = words.multiply_add(c.known(bias, "rounding"), x.reg, reg)
@@ -235,14 +153,14 @@ def montgomery(c: Context, x: Value, w: Known, bits: int) -> Value:
     """Subtract the multiple of q that clears the low bits of x * w * 2^bits, and drop them."""
     words, scaled = c.words, centred(w * pow(2, bits, c.q), c.q)
     inverse = centred(scaled * pow(c.q, -1, 1 << bits), 1 << bits)
-    total = x.range.times(c.spread(scaled)).minus(Range.signed(bits).times(Range(c.q, c.q)))
+    total = x.range.times(c.spread(scaled)).minus(Range.signed(bits).scaled(c.q))
     require(WORD.holds(total) or bits == 32)
     multiple = words.low_bits(c.times(x.reg, inverse, f"w / q mod 2^{bits}"), bits, signed=True)
     if bits == 32:
         high = words.high(x.reg, c.known(scaled, "w * 2^32"))
-        return Value(words.sub(high, words.high(multiple, c.modulus)), divided(total, 32))
+        return Value(words.sub(high, words.high(multiple, c.modulus)), total.divided(32))
     cleared = words.multiply_sub(c.times(x.reg, scaled, f"w * 2^{bits}"), multiple, c.modulus)
-    return Value(words.shift_right(cleared, bits), divided(total, bits))
+    return Value(words.shift_right(cleared, bits), total.divided(bits))
 
 
 def montgomery_low(c: Context, x: Value, w: Known, centre: bool) -> Value:
@@ -250,7 +168,7 @@ def montgomery_low(c: Context, x: Value, w: Known, centre: bool) -> Value:
     words, scaled = c.words, centred(w << 16, c.q)
     bias = 1 << 15 if centre else 0
     total = x.range.times(c.spread(scaled)).minus(Range(0, c.q * 0xFFFF)).shifted(bias * c.q)
-    reached = divided(total, 16)
+    reached = total.divided(16)
     require(HALFWORD.holds(reached))
     fraction = c.times(x.reg, centred(scaled * pow(c.q, -1, 1 << 32), 1 << 32), "w / q mod 2^32")
     low = words.multiply(words.shift_right(words.add_number(fraction, bias), 16), c.modulus)
@@ -269,7 +187,7 @@ def k_red(c: Context, x: Value, w: Known) -> Value:
     reg = c.times(x.reg, rest, "w / k")
     low = c.times(c.words.low_bits(reg, m, signed=False), k, "k")
     # A bound that holds however x0 and x1 go together: (q * x0 - x) / 2^m.
-    reached = divided(Range(0, c.q * ((1 << m) - 1)).minus(scaled), m)
+    reached = Range(0, c.q * ((1 << m) - 1)).minus(scaled).divided(m)
     return Value(c.words.sub_shifted(low, reg, m), reached)
 
 
@@ -293,8 +211,6 @@ def steps_for(request: Request, words: type[Words]) -> Iterator[Step]:
         estimate = request.barrett_multiplier or (1 << shift) // q
         yield Step("barrett", 1, partial(barrett_given, shift=shift, estimate=estimate))
     family = "barrett" if shift is None else "other"
-    if not words.has_high_product:
-        yield Step(family, 1, barrett_halves)
     # Large moduli can need the exact high product even where it takes many instructions.
     with_high = words.has_high_product or q > 1 << 15
     for centre in (True, False):

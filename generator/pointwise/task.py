@@ -9,9 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from nttgen.generator.backend.code import Body, LoopNest, Pointer
+from nttgen.generator.backend.interface import Backend
 from nttgen.generator.contract import PARAMETERS, Range, transformed_positions
+from nttgen.generator.modular import centred
+from nttgen.generator.pointwise.context import Known, Value
 from nttgen.generator.pointwise.scaling import Planner, Scaler
-from nttgen.generator.pointwise.steps import Known, Value, centred
 from nttgen.generator.request import Request
 from nttgen.generator.words import Words
 
@@ -22,7 +24,7 @@ R, A, B = Pointer(0), Pointer(1), Pointer(2)
 class Task:
     request: Request
     words: type[Words]
-    capacity: int  # values that the back end can hold at once
+    backend: Backend
     operation: str
     inputs: Range
     outputs: Range  # the most that may be stored
@@ -30,7 +32,7 @@ class Task:
 
     @cached_property
     def planner(self) -> Planner:
-        return Planner(self.request, self.words)
+        return Planner(self.request, self.words, self.backend.cycles_of)
 
     @property
     def is_product(self) -> bool:
@@ -109,7 +111,7 @@ class Loop:
     def draft(self, name: str, factor: int = 1, packed: bool = False) -> Draft:
         pointers = (R, A, B)[: len(PARAMETERS[self.task.operation])]
         steps: dict[Pointer, tuple[int, ...]] = dict.fromkeys(pointers, (self.offset(self.group),))
-        outputs = Range(min(x.lo for x in self._stored), max(x.hi for x in self._stored))
+        outputs = Range.spanning(self._stored)
         if self.task.operation == "basemul_acc":
             outputs = self.task.outputs
         comment = f"{name}: from {self.task.inputs} to {outputs}"

@@ -6,9 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, Generic, TypeVar
 
-from nttgen.generator.backend.code import Pointer, Values
+from nttgen.generator.backend.code import Pointer
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.modular import centred
 from nttgen.generator.request import Request
 from nttgen.generator.transform.span import Twiddle
 from nttgen.generator.words import Words
@@ -17,15 +18,6 @@ POLYNOMIAL = Pointer(0)
 UNBOUNDED = 1 << 80
 
 V = TypeVar("V")
-
-
-def centred(values: Values, q: int) -> Values:
-    return (values + q // 2) % q - q // 2
-
-
-def scaled(values: Values, q: int, bits: int) -> Values:
-    """round(values * 2^bits / q), which is off by q/2 at most once multiplied by q."""
-    return ((values << bits) + q // 2) // q
 
 
 def lift_into(window: Range, known: Range, q: int, stored: Range) -> int:

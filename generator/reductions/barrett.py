@@ -10,7 +10,8 @@ from functools import reduce
 
 from nttgen.generator.backend.code import Reg, Values
 from nttgen.generator.contract import Range
-from nttgen.generator.reductions.arithmetic import UNBOUNDED, centred, scaled
+from nttgen.generator.modular import centred, fraction_of
+from nttgen.generator.reductions.arithmetic import UNBOUNDED
 from nttgen.generator.reductions.single import SingleArithmetic, Word
 
 
@@ -28,7 +29,7 @@ class Barrett(SingleArithmetic):
     def quotient(self, values: Sequence[Word], twiddles: Sequence[Values]) -> Reg:
         words = self.words
         high = words.high_rounded if words.has_rounded_product else words.high
-        factors = self.factors(values, [scaled(w, self.q, 32) for w in twiddles])
+        factors = self.factors(values, [fraction_of(w, self.q, 32) for w in twiddles])
         return reduce(words.add, (high(*pair) for pair in factors))
 
     def drift(self, size: int, bits: int) -> Range:
@@ -64,7 +65,7 @@ class ShortBarrett(Barrett):
 
     def quotient(self, values: Sequence[Word], twiddles: Sequence[Values]) -> Reg:
         bits = self.bits([value.range.size for value in values])
-        total = self.dot(self.factors(values, [scaled(w, self.q, bits) for w in twiddles]))
+        total = self.dot(self.factors(values, [fraction_of(w, self.q, bits) for w in twiddles]))
         return self.words.shift_right(self.words.add_number(total, 1 << bits - 1), bits)
 
 
@@ -83,7 +84,7 @@ class SplitBarrett(Barrett):
 
     def _estimate(self, value: Word, twiddle: Values) -> Reg:
         words, reg = self.words, self.register(value)
-        ratio = scaled(twiddle, self.q, 32)
+        ratio = fraction_of(twiddle, self.q, 32)
         ratio_high = self.body.constant(ratio + 0x8000 >> 16, "twiddle / q, high")
         ratio_low = self.body.constant(centred(ratio, 1 << 16), "twiddle / q, low", 2)
         high = words.shift_right(reg, 16)

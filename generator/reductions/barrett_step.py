@@ -7,6 +7,7 @@ from functools import cache
 
 from nttgen.generator.backend.code import Reg
 from nttgen.generator.contract import Range
+from nttgen.generator.modular import fraction_of
 from nttgen.generator.request import Request
 from nttgen.generator.words import Words
 
@@ -51,7 +52,7 @@ def barrett_step(request: Request, words: Words, size: int) -> BarrettStep | Non
 @cache
 def _tightest(q: int, size: int, has_rounded_product: bool) -> BarrettStep:
     def nearest(drop: int, shift: int) -> BarrettStep:
-        return _step(q, size, drop, ((1 << drop + shift) + q // 2) // q, shift, rounded=True)
+        return _step(q, size, drop, fraction_of(1, q, drop + shift), shift, rounded=True)
 
     if has_rounded_product:
         return nearest(0, 32)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nttgen.generator.backend.code import Values
-from nttgen.generator.contract import Range
-from nttgen.generator.reductions.arithmetic import UNBOUNDED, centred
-from nttgen.generator.reductions.single import WORD, SingleArithmetic, Word
+from nttgen.generator.contract import WORD, Range
+from nttgen.generator.modular import centred, two_adicity
+from nttgen.generator.reductions.arithmetic import UNBOUNDED
+from nttgen.generator.reductions.single import SingleArithmetic, Word
 
 
 class KRed(SingleArithmetic):
@@ -15,13 +16,13 @@ class KRed(SingleArithmetic):
 
     @property
     def m(self) -> int:
-        return ((self.q - 1) & (1 - self.q)).bit_length() - 1
+        return two_adicity(self.q)
 
     def rounds(self, sizes: Sequence[int]) -> list[Range]:
         """The product's range, then the range after each round, until little is left to gain."""
         ranges = [Range.within(sum(sizes) * (self.q // 2))]
         while ranges[-1].size > self.q + (self.q >> min(self.m - 1, 2)):
-            upper = Range(ranges[-1].lo >> self.m, ranges[-1].hi >> self.m)
+            upper = ranges[-1].floored(self.m)
             ranges.append(Range(0, self.q - 1 - (self.q >> self.m)).minus(upper))
         return ranges
 

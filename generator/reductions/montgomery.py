@@ -7,7 +7,8 @@ from functools import reduce
 
 from nttgen.generator.backend.code import Values
 from nttgen.generator.contract import Range
-from nttgen.generator.reductions.arithmetic import UNBOUNDED, centred
+from nttgen.generator.modular import centred
+from nttgen.generator.reductions.arithmetic import UNBOUNDED
 from nttgen.generator.reductions.single import SingleArithmetic, Word
 
 

@@ -14,7 +14,8 @@ import numpy as np
 
 from nttgen.generator.backend.code import Reg, Values
 from nttgen.generator.contract import Range
-from nttgen.generator.reductions.arithmetic import UNBOUNDED, lift_into, scaled
+from nttgen.generator.modular import fraction_of
+from nttgen.generator.reductions.arithmetic import UNBOUNDED, lift_into
 from nttgen.generator.reductions.single import SingleArithmetic, Word
 from nttgen.generator.request import Request
 from nttgen.generator.words import Words
@@ -43,7 +44,7 @@ class Plantard(SingleArithmetic):
     def fractions(self, twiddles: Sequence[Values]) -> list[Values]:
         if self.offset:
             return [self.sign * -(-(w << 32) // self.q) for w in twiddles]
-        return [self.sign * scaled(w, self.q, 32) for w in twiddles]
+        return [self.sign * fraction_of(w, self.q, 32) for w in twiddles]
 
     def error(self, ranges: Sequence[Range]) -> Range:
         return reduce(Range.plus, (known.times(self.rounding) for known in ranges))

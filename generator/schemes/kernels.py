@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 
 from nttgen.generator.contract import Range
 from nttgen.generator.library import Kernel, Library
@@ -145,7 +144,7 @@ class _Builder:
             self.feeds[name] += (_output_of("rescale"),)
 
     def _hull(self, feeds: Sequence[Feed]) -> Range:
-        return reduce(Range.hull, (feed.range.plus(self._output(feed.kernel)) for feed in feeds))
+        return Range.spanning(feed.range.plus(self._output(feed.kernel)) for feed in feeds)
 
     def _output(self, kernel: str | None) -> Range:
         if kernel == "invntt":  # it feeds kernels that are built before it

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from nttgen.generator.backend.interface import Function
 from nttgen.generator.contract import Range
+from nttgen.generator.modular import centred
 from nttgen.generator.schemes.design import Design
 from nttgen.generator.schemes.kernels import MONTGOMERY_BITS, SchemeKernels
 from nttgen.generator.schemes.quotient import (
@@ -45,7 +46,7 @@ def derive_numbers(design: Design, kernels: SchemeKernels) -> Numbers:
     roots = (pow(ring.root, e, q) << MONTGOMERY_BITS for e in ring.block_exponents)
     return Numbers(
         q_inverse=pow(q, -1, 1 << MONTGOMERY_BITS),
-        roots=tuple((root + q // 2) % q - q // 2 for root in roots),
+        roots=tuple(centred(root, q) for root in roots),
         uniform=None if standard else scaling(q, scheme.wire_factor * pow(left, -1, q)),
         compress_u=compression(q, scheme.u_bits, noisy) if standard else None,
         compress_v=None if scheme.kind == "exchange" else compression(q, scheme.v_bits, v),

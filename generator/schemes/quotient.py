@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nttgen.generator.contract import Range
+from nttgen.generator.modular import fraction_of
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,9 @@ def floor_quotient(q: int, scale: int, domain: Range) -> Quotient:
 def _solve(q: int, scale: int, bias: int, shift: int, domain: Range, meaning: str) -> Quotient:
     x = np.arange(domain.lo, domain.hi + 1, dtype=np.int64)
     least = (scale * x + bias) // q << shift
-    multiplier = _rounded(scale << shift, q)
+    multiplier = fraction_of(scale, q, shift)
     formula = f"round(2^{shift + scale.bit_length() - 1} / Q)"
-    for correction in (0, _rounded(scale << shift + 16, q) - (multiplier << 16)):
+    for correction in (0, fraction_of(scale, q, shift + 16) - (multiplier << 16)):
         # What the offset must at least be for each x; it may be up to 2^shift - 1 more.
         needed = least - x * multiplier - (x * correction >> 16)
         if needed.max() - needed.min() < 1 << shift and abs(x * correction).max() < 1 << 31:
@@ -61,12 +62,8 @@ class Scaling:
 
 def scaling(q: int, factor: int) -> Scaling:
     words = np.arange(1 << 16, dtype=np.int64)
-    multiplier, offset = _rounded(factor % q << 32, q), (1 << 15) + q // 2
+    multiplier, offset = fraction_of(factor % q, q, 32), (1 << 15) + q // 2
     results = (words * multiplier % (1 << 32) >> 16) * q + offset >> 16
     if ((results - factor * words) % q).any():
         raise AssertionError(f"16 bits of a fraction do not determine a residue modulo {q}")
     return Scaling(factor % q, multiplier, offset, Range(int(results.min()), int(results.max())))
-
-
-def _rounded(numerator: int, denominator: int) -> int:
-    return (2 * numerator + denominator) // (2 * denominator)

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from math import inf, isqrt
 
 from nttgen.generator.backend.interface import CompiledNest
-from nttgen.generator.contract import Contract, Range
+from nttgen.generator.contract import Contract, Range, coefficient_range
 from nttgen.generator.errors import InfeasibleError, RequestError, unknown_name
 from nttgen.generator.library import Kernel
 from nttgen.generator.pointwise.permute import bit_reversal
@@ -39,7 +39,7 @@ _inverse_network = lru_cache(maxsize=8)(inverse_network)
 
 def _lazy_range(ring: Ring) -> Range:
     """How far `ntt` may let its output grow: less where `basemul` sums many products in a word."""
-    word = Range.signed(8 * ring.coefficient_bytes)
+    word = coefficient_range(ring)
     size = max(isqrt((1 << 31) // ring.degree), 6 * ring.q)
     return Range.within(size) if ring.coefficient_bytes == 2 and size < word.hi else word
 

@@ -68,8 +68,7 @@ def lower(problem: Problem, start: int, plan: PassPlan, entry: Range) -> Pass:
     q, allowed = arithmetic.q, arithmetic.stored
     if start + plan.layers == len(problem.network.layers):
         # An offset that only this arithmetic wants would cost the caller its room.
-        wanted, held = problem.output_range, arithmetic.capacity
-        allowed = Range(max(wanted.lo, -held - 1), min(wanted.hi, held))
+        allowed = problem.output_range.overlap(Range(~arithmetic.capacity, arithmetic.capacity))
 
     limit = plan.limit or room(allowed, q, arithmetic.offset)
     placement = Placement(steps, arithmetic, _radius(entry, q, arithmetic.offset), limit)
@@ -138,7 +137,7 @@ def _emit(
             if number in reduced:
                 value = arithmetic.reduce(value)
             values[number] = arithmetic.lift(value, windows[number]) if number in windows else value
-    return Range(min(r.lo for r in stored), max(r.hi for r in stored)), tuple(bounds)
+    return Range.spanning(stored), tuple(bounds)
 
 
 def _describe(

@@ -128,7 +128,7 @@ def offset_windows(steps: Sequence[Step], analysis: Analysis, stored: Range) -> 
 
     def require(value: int, window: Range) -> None:
         known = windows.get(value, window)
-        windows[value] = Range(max(known.lo, window.lo), min(known.hi, window.hi))
+        windows[value] = known.overlap(window)
 
     for step in reversed(steps):
         if step.action == "store":

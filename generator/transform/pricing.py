@@ -19,7 +19,6 @@ from nttgen.generator.backend.interface import Backend, Cost, Layout
 from nttgen.generator.backend.signature import signature
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
-from nttgen.generator.pointwise.scaling import instruction_cycles
 from nttgen.generator.request import Request
 from nttgen.generator.transform.lowering import Problem, lower
 from nttgen.generator.transform.plan import PassPlan
@@ -38,8 +37,8 @@ _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = 
 
 @dataclass(frozen=True, slots=True)
 class Price:
-    cycles: float
-    bytes: float
+    cycles: float = 0
+    bytes: float = 0
 
     def score(self, weight: float) -> float:
         return self.cycles + weight * self.bytes
@@ -114,7 +113,6 @@ def layout_for(request: Request, unroll: int) -> Layout:
 class Pricer:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.backend = problem, problem.target.backend
-        self._cycles_of = instruction_cycles(problem.request)
         self.product = cache(self._product)
         self._costs = _compiled.setdefault(self.backend, {})
         self._patterns: dict[Hashable, int] = {}
@@ -232,7 +230,7 @@ class Pricer:
         return Outline(lowered.output, self._work(lowered.nest.body.statements))
 
     def _work(self, statements: Sequence[Statement]) -> int:
-        cycles = self._cycles_of
+        cycles = self.backend.cycles_of
         return sum(cycles(each.form) if isinstance(each, Operation) else 1 for each in statements)
 
     def _learn(self, option: Option, outline: Outline, cost: Cost) -> None:

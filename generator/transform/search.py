@@ -53,13 +53,8 @@ class Edge:
 
 
 @dataclass(frozen=True)
-class Path:
-    cycles: float = 0
-    bytes: float = 0
+class Path(Price):
     passes: tuple[tuple[Edge, int], ...] = ()  # with the unrolling of each
-
-    def score(self, weight: float) -> float:
-        return self.cycles + weight * self.bytes
 
     def then(self, edge: Edge, unroll: int, price: Price) -> Path:
         passes = (*self.passes, (edge, unroll))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 
-from nttgen.generator.backend.code import STACK, Constant, Load, LoopNest, Operation, Reg, Statement
+from nttgen.generator.backend.code import STACK, Constant, LoopNest, Operation
 from nttgen.generator.backend.interface import Backend, CompiledNest, Cost, Function, Layout
 from nttgen.generator.errors import InfeasibleError
 
@@ -26,16 +26,8 @@ class CFunction(Function):
     nests: tuple[LoopNest, ...]
 
 
-def sources_of(statement: Statement) -> list[Reg]:
-    if isinstance(statement, Operation):
-        read: tuple[object, ...] = statement.sources
-    else:
-        read = (statement.pointer, None if isinstance(statement, Load) else statement.value)
-    return [source for source in read if isinstance(source, Reg)]
-
-
 def constants_of(nest: LoopNest) -> list[Constant]:
-    used = (source for statement in nest.body.statements for source in sources_of(statement))
+    used = (source for statement in nest.body.statements for source in statement.reads)
     return list(dict.fromkeys(source for source in used if isinstance(source, Constant)))
 
 

@@ -20,7 +20,7 @@ from nttgen.generator.backend.code import (
     Reg,
     Store,
 )
-from nttgen.targets.c.backend import constants_of, loops_of, sources_of
+from nttgen.targets.c.backend import constants_of, loops_of
 from nttgen.targets.c.words import EXPRESSIONS
 
 COUNTERS = "ijklmn"
@@ -58,7 +58,7 @@ class Listing:
         self._values: dict[Reg, _Expression] = {}
         self._addresses: dict[Reg, tuple[str, str]] = {}
         self._variables: Counter[str] = Counter()
-        self._uses = Counter(reg for s in nest.body.statements for reg in sources_of(s))
+        self._uses = Counter(reg for s in nest.body.statements for reg in s.reads)
         self._depth = 0
         self._write(name)
 

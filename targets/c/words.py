@@ -6,7 +6,7 @@ There is no 64-bit product: on some cores it is a library call, or takes a data-
 from __future__ import annotations
 
 from nttgen.generator.backend.code import Reg
-from nttgen.generator.words import Words
+from nttgen.generator.words import Forms, Words
 
 # Each form's expression, and how tightly it binds. The functions are those of the template.
 EXPRESSIONS = {
@@ -14,6 +14,7 @@ EXPRESSIONS = {
     "sub": ("{} - {}", 1),
     "multiply": ("multiply({}, {})", 3),
     "and": ("{} & {}", 0),
+    "xor": ("{} ^ {}", 0),
     "shift_left": ("shift_left({}, {})", 3),
     "shift_right": ("shift_right({}, {})", 3),
     "shift_right_signed": ("shift_right_signed({}, {})", 3),
@@ -23,30 +24,13 @@ EXPRESSIONS = {
 
 
 class CWords(Words):
+    forms = Forms(
+        "add", "sub", "multiply", "and", "xor", "shift_left", "shift_right", "shift_right_signed"
+    )
     access_bytes = 0
 
-    def add(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("add", a, b)
-
-    def sub(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("sub", a, b)
-
-    def multiply(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("multiply", a, b)
-
-    def bit_and(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("and", a, b)
-
-    def shift_left(self, a: Reg, bits: int) -> Reg:
-        return self.body.op("shift_left", a, bits) if bits else a
-
-    def shift_right(self, a: Reg, bits: int, signed: bool = True) -> Reg:
-        return self.body.op("shift_right" + "_signed" * signed, a, bits) if bits else a
-
-    def add_number(self, a: Reg, number: int) -> Reg:
-        if number == 0:
-            return a
-        return self.body.op("add" if number > 0 else "sub", a, abs(number) % (1 << 32))
+    def adding(self, number: int) -> tuple[str, int] | None:
+        return "add" if number > 0 else "sub", abs(number) % (1 << 32)
 
     def low_bits(self, a: Reg, bits: int, signed: bool) -> Reg:
         if bits == 32:

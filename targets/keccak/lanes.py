@@ -13,7 +13,6 @@ from nttgen.generator.backend.code import Body, LoopNest, Pointer, Reg
 from nttgen.generator.request import Platform
 from nttgen.isa_models.cores import CORES
 from nttgen.targets.arithmetic import words_for
-from nttgen.targets.bitwise.logic import LOGICS
 
 LANES, BYTES = Pointer(0), Pointer(1)
 PRICED_LANES = 21  # a block of SHAKE128
@@ -35,7 +34,6 @@ class Transfer:
         self.core = CORES[platform.target]
         self.body = Body((PRICED_LANES,))
         self.words = words_for(platform)(self.body)
-        self.xor_form = LOGICS[self.core.isa.name].xor_form
         self.size = self.core.isa.bits // 8
         self.parts = 8 // self.size
         self.by_words = aligned or self.core.unaligned_access
@@ -47,7 +45,7 @@ class Transfer:
         body, size = self.body, self.size
         words = self._exchanged([self._read(part) for part in range(self.parts)], self.distances)
         for part, word in enumerate(words):
-            mixed = self._xor(word, body.load(LANES, part * size, size, None))
+            mixed = self.words.xor(word, body.load(LANES, part * size, size, None))
             body.store(LANES, part * size, size, mixed)
         return self._nest("Xor bytes into lanes")
 
@@ -70,7 +68,7 @@ class Transfer:
         word = self.body.load(BYTES, part, 1, signed=False)
         for i in range(1, self.size):
             byte = self.body.load(BYTES, part + i * self.parts, 1, signed=False)
-            word = self._xor(word, self._shifted(byte, 8 * i))
+            word = self.words.xor(word, self._shifted(byte, 8 * i))
         return word
 
     def _write(self, part: int, word: Reg) -> None:
@@ -83,9 +81,6 @@ class Transfer:
 
     def _in_order(self, word: Reg) -> Reg:
         return self.body.op("dshd", self.body.op("dsbh", word)) if self.core.big_endian else word
-
-    def _xor(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op(self.xor_form, a, b)
 
     def _shifted(self, word: Reg, left: int) -> Reg:
         if self.size == 8:
@@ -104,10 +99,10 @@ class Transfer:
         op = self.body.op
         mask = 0xFFFFFFFF // ((1 << distance) + 1)
         if not self.words.has_shifted_operand:
-            change = self._xor(self._shifted(low, -distance), high)
+            change = self.words.xor(self._shifted(low, -distance), high)
             change = self.words.bit_and(change, self.body.constant(mask))
-            high = self._xor(high, change)
-            return self._xor(low, self._shifted(change, distance)), high
+            high = self.words.xor(high, change)
+            return self.words.xor(low, self._shifted(change, distance)), high
         if distance < 16:
             change = op("and_imm", op("eor_lsr", high, low, distance), mask)
             return op("eor_lsl", low, change, distance), op("eor", high, change)

@@ -5,32 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nttgen.generator.backend.code import Reg
-from nttgen.generator.words import Words
+from nttgen.generator.words import Forms, Words
 
 
 class MipsWords(Words):
+    forms = Forms("addu", "subu", "mul", "and", "xor", "sll", "srl", "sra")
     has_high_product = True
     has_wide_sum = True
     has_wide_difference = True
     access_bytes = 8
 
-    def add(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("addu", a, b)
-
-    def sub(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("subu", a, b)
-
-    def multiply(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("mul", a, b)
-
-    def bit_and(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("and", a, b)
-
-    def shift_left(self, a: Reg, bits: int) -> Reg:
-        return self.body.op("sll", a, bits) if bits else a
-
-    def shift_right(self, a: Reg, bits: int, signed: bool = True) -> Reg:
-        return self.body.op("sra" if signed else "srl", a, bits) if bits else a
+    def adding(self, number: int) -> tuple[str, int] | None:
+        return ("addiu", number) if -(1 << 15) <= number < 1 << 15 else None
 
     def high(self, a: Reg, b: Reg) -> Reg:
         self.body.op_many("mult", 0, a, b)
@@ -65,13 +51,6 @@ class MipsWords(Words):
 
     def address(self, base: Reg, offset: Reg) -> Reg:
         return self.body.op("daddu", base, offset)
-
-    def add_number(self, a: Reg, number: int) -> Reg:
-        if number == 0:
-            return a
-        if -(1 << 15) <= number < 1 << 15:
-            return self.body.op("addiu", a, number)
-        return super().add_number(a, number)
 
     def low_bits(self, a: Reg, bits: int, signed: bool) -> Reg:
         if bits == 32:

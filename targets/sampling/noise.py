@@ -57,6 +57,6 @@ def _count_nibbles(fields: Fields, word: Reg) -> Reg:
 def _store_differences(fields: Fields, a: Reg, b: Reg, bits: int, places: range) -> None:
     """Store a - b of each field. With its top bit set, no field borrows from the next."""
     signs = fields.body.constant(0xFFFFFFFF // ((1 << bits) - 1) << bits - 1, "signs")
-    differences = fields.xor(fields.words.sub(fields.words.add(a, signs), b), signs)
+    differences = fields.words.xor(fields.words.sub(fields.words.add(a, signs), b), signs)
     for i, place in enumerate(places):
         fields.body.store(OUT, 2 * place, 2, fields.field(differences, bits * i, bits, signed=True))

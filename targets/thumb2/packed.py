@@ -8,19 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from nttgen.generator.backend.code import Reg, Values
-from nttgen.generator.contract import Range
+from nttgen.generator.contract import HALFWORD, Range
 from nttgen.generator.errors import InfeasibleError
-from nttgen.generator.reductions.arithmetic import (
-    POLYNOMIAL,
-    UNBOUNDED,
-    Arithmetic,
-    centred,
-    scaled,
-)
+from nttgen.generator.modular import centred, fraction_of
+from nttgen.generator.reductions.arithmetic import POLYNOMIAL, UNBOUNDED, Arithmetic
 from nttgen.generator.reductions.montgomery import montgomery_form, signed_bound
 from nttgen.generator.transform.span import Twiddle
 
-LANE = Range.signed(16)
 HALVES = "bt"  # how mnemonics name lanes 0 and 1
 
 
@@ -35,7 +29,7 @@ class Pair:
 
 class PackedArithmetic(Arithmetic[Pair]):
     lanes = 2
-    capacity = LANE.hi
+    capacity = HALFWORD.hi
 
     @abstractmethod
     def accumulate(self, total: Reg | None, value: Reg, lane: int, twiddle: Values) -> Reg:
@@ -143,7 +137,7 @@ class PackedArithmetic(Arithmetic[Pair]):
 
     def pair(self, reg: Reg, *ranges: Range) -> Pair:
         for known in ranges:
-            if not LANE.holds(known):
+            if not HALFWORD.holds(known):
                 raise InfeasibleError(f"a value in {known} overflows its 16-bit lane")
         return Pair(reg, ranges)
 
@@ -171,7 +165,7 @@ class PackedPlantard(PackedArithmetic):
         return (self.q + 1) // 2 if exact else UNBOUNDED
 
     def accumulate(self, total: Reg | None, value: Reg, lane: int, twiddle: Values) -> Reg:
-        fraction = self.body.constant(scaled(twiddle, self.q, 32), "twiddle")
+        fraction = self.body.constant(fraction_of(twiddle, self.q, 32), "twiddle")
         return self.body.op(f"smlaw{HALVES[lane]}", fraction, value, total or self.constants())
 
     def finish(self, total: Reg) -> Reg:

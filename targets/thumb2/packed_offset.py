@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from nttgen.generator.backend.code import Reg, Values
-from nttgen.generator.contract import Range
+from nttgen.generator.contract import HALFWORD, Range
 from nttgen.generator.reductions.arithmetic import UNBOUNDED, lift_into
 from nttgen.generator.request import Request
 from nttgen.generator.transform.span import Twiddle
 from nttgen.generator.words import Words
-from nttgen.targets.thumb2.packed import HALVES, LANE, PackedArithmetic, Pair
+from nttgen.targets.thumb2.packed import HALVES, PackedArithmetic, Pair
 
-POSITIVE = Range(0, LANE.hi)
+POSITIVE = Range(0, HALFWORD.hi)
 
 
 class Fractions(Pair):
@@ -41,7 +41,7 @@ class PackedOffsetPlantard(PackedArithmetic):
 
     def __init__(self, request: Request, words: Words) -> None:
         super().__init__(request, words)
-        self.capacity = LANE.hi // 2
+        self.capacity = HALFWORD.hi // 2
         self._bias: Reg | None = None
 
     @property
@@ -51,7 +51,7 @@ class PackedOffsetPlantard(PackedArithmetic):
     def reducing_bound(self, sizes: Sequence[int]) -> int:
         # Each product's floor adds less than q, its twiddle's rounding less than q/2 either way,
         # and the bias q. A chain of butterflies needs a few q of room on both sides, too.
-        return (self.q + 1) // 2 if 6 * self.q <= LANE.hi and len(sizes) <= 2 else UNBOUNDED
+        return (self.q + 1) // 2 if 6 * self.q <= HALFWORD.hi and len(sizes) <= 2 else UNBOUNDED
 
     def totals(
         self, values: Sequence[Pair], twiddles: Sequence[Values], kept: Sequence[bool]

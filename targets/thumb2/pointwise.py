@@ -6,16 +6,10 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from nttgen.generator.backend.code import Reg
-from nttgen.generator.contract import Range
-from nttgen.generator.pointwise.steps import (
-    HALFWORD,
-    WORD,
-    Context,
-    Value,
-    centred,
-    require,
-)
-from nttgen.generator.pointwise.sums import montgomery_range, signed_range
+from nttgen.generator.contract import HALFWORD, WORD, Range
+from nttgen.generator.modular import centred
+from nttgen.generator.pointwise.context import Context, Value, require
+from nttgen.generator.pointwise.sums import montgomery_range
 from nttgen.generator.pointwise.task import A, B, Draft, Loop, R, Task
 from nttgen.targets.thumb2.pointwise_lanes import BOTTOM, TOP, Lane, Lanes, Product, Term
 from nttgen.targets.thumb2.words import DspWords
@@ -159,7 +153,7 @@ def _linear(task: Task) -> Draft:
     else:
         sign = 1 if task.operation == "add" else -1
         sums = [[(lanes.read(A, at), factor), (lanes.read(B, at), sign * factor)] for at in (0, 2)]
-        if HALFWORD.holds(reached := inputs.plus(signed_range(inputs, sign))):
+        if HALFWORD.holds(reached := inputs.plus(inputs.scaled(sign))):
             form = "sadd16" if sign > 0 else "ssub16"
             reg = loop.body.op(form, lanes.read(A, 0).reg, lanes.read(B, 0).reg)
             if factor == 1 and outputs.holds(reached):

@@ -7,17 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nttgen.generator.backend.code import Pointer, Reg
-from nttgen.generator.contract import Range
-from nttgen.generator.pointwise.steps import (
-    HALFWORD,
-    WORD,
-    Known,
-    Value,
-    centred,
-    divided,
-    require,
-)
-from nttgen.generator.pointwise.sums import signed_range, with_room
+from nttgen.generator.contract import HALFWORD, WORD, Range
+from nttgen.generator.modular import centred
+from nttgen.generator.pointwise.context import Known, Value, require
+from nttgen.generator.pointwise.sums import with_room
 from nttgen.generator.pointwise.task import Loop
 
 BOTTOM, TOP = "b", "t"
@@ -39,7 +32,7 @@ class Term(NamedTuple):
 
     @property
     def range(self) -> Range:
-        return signed_range(self.a.range.times(self.b.range), self.sign)
+        return self.a.range.times(self.b.range).scaled(self.sign)
 
 
 class Product(NamedTuple):
@@ -134,11 +127,11 @@ class Lanes:
                 else:
                     fraction = self.body.op("smlaw" + lane.half, *operands, fraction)
                 noise = noise.minus(lane.range.times(error)).minus(Range(0, q * 0xFFFF))
-            noise = divided(noise, 16)
+            noise = noise.divided(16)
             require(noise.hi - noise.lo < 1 << 16, "the fraction is too coarse")
             # The least bias gives the result that stays nearest to the window.
             bias = turn * q - noise.lo
-            top = HALFWORD.times(Range(q, q)).shifted(bias)
+            top = HALFWORD.scaled(q).shifted(bias)
             require(WORD.holds(top) and fraction is not None)
             assert fraction is not None
             bias_reg = context.known(bias, "rounding")
@@ -156,7 +149,7 @@ class Lanes:
         error = centred(w << 16, q)
         inverse = centred(pow(q, -1, 1 << 32), 1 << 32)
         estimate = context.known((error - (1 << 16)) * inverse, "(w * 2^16 - 2^16) / q mod 2^32")
-        reached = divided(top.range.times(context.spread(error)).minus(Range(0, q * 0xFFFF)), 16)
+        reached = top.range.times(context.spread(error)).minus(Range(0, q * 0xFFFF)).divided(16)
         require(HALFWORD.holds(reached) and self._pairs.get((bottom, top)) is top.reg)
         with self.loop.words.reducing():
             quotient = self.body.op("smulwt", estimate, top.reg)

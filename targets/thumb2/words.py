@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nttgen.generator.backend.code import Reg
-from nttgen.generator.words import Words
+from nttgen.generator.words import Forms, Words
 
 
 def _is_shifted_byte(number: int) -> bool:
@@ -15,34 +15,14 @@ def _is_shifted_byte(number: int) -> bool:
 class Thumb2Words(Words):
     """For the Cortex-M3. Its long multiplies take a time that depends on the data: none is used."""
 
+    forms = Forms("add", "sub", "mul", "and", "eor", "lsl_imm", "lsr_imm", "asr_imm")
     has_shifted_operand = True
 
-    def add(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("add", a, b)
-
-    def sub(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("sub", a, b)
-
-    def multiply(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("mul", a, b)
-
-    def bit_and(self, a: Reg, b: Reg) -> Reg:
-        return self.body.op("and", a, b)
-
-    def shift_left(self, a: Reg, bits: int) -> Reg:
-        return self.body.op("lsl_imm", a, bits) if bits else a
-
-    def shift_right(self, a: Reg, bits: int, signed: bool = True) -> Reg:
-        return self.body.op("asr_imm" if signed else "lsr_imm", a, bits) if bits else a
-
-    def add_number(self, a: Reg, number: int) -> Reg:
-        if number == 0:
-            return a
-        if _is_shifted_byte(abs(number)):
-            return self.body.op("add_imm" if number > 0 else "sub_imm", a, abs(number))
-        if abs(number) < 4096:
-            return self.body.op("addw" if number > 0 else "subw", a, abs(number))
-        return super().add_number(a, number)
+    def adding(self, number: int) -> tuple[str, int] | None:
+        kind, size = "add" if number > 0 else "sub", abs(number)
+        if _is_shifted_byte(size):
+            return kind + "_imm", size
+        return (kind + "w", size) if size < 4096 else None
 
     # On the M3 these two take as long as the pair that they replace, in fewer bytes and registers.
     def multiply_add(self, total: Reg, a: Reg, b: Reg) -> Reg:

@@ -9,7 +9,7 @@ from random import Random
 import pytest
 from support.mutants import Bench, mutate_contract, mutate_source
 
-from nttgen.generator.contract import Range
+from nttgen.generator.contract import coefficient_range
 
 SMALL = {"n": 32, "layers": 4, "merge": "2+2", "inverse_merge": "2+2", "unroll": 1}
 # Every target, every reduction, both coefficient sizes.
@@ -35,7 +35,7 @@ def campaign(settings, kernels, count, folder):
     """Counts mutants that assemble, by the prover's verdict and the emulator's."""
     bench = Bench(SMALL | settings | {"kernels": kernels}, folder)
     random, counts, seen = Random(str(settings)), Counter(), set()
-    word = Range.signed(8 * bench.ring.coefficient_bytes)
+    word = coefficient_range(bench.ring)
     weights = [WEIGHTS[KERNELS.index(name)] for name in bench.contracts]
     for name, contract in bench.contracts.items():
         assert bench.verdicts(bench.sources[name], contract) == (None, None)

@@ -8,15 +8,13 @@ from hypothesis import strategies as st
 from support.pointwise import QUIET, TARGETS, build, cases, failures, rings
 
 from nttgen.generation import library_product
-from nttgen.generator.contract import Range
+from nttgen.generator.contract import Range, coefficient_range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.library import Library
-from nttgen.generator.pointwise.build import basemul_candidates
 from nttgen.generator.presets import PRESETS
 from nttgen.generator.request import Platform, Request
 from nttgen.generator.ring import make_ring
 from nttgen.peers import best_peer
-from nttgen.targets.registry import target_for
 
 EVERY_TARGET = (*TARGETS, "mips64el", "cortex-m0plus", "c")
 SMALL = make_ring(64, 3329, layers=5)
@@ -61,7 +59,7 @@ def test_many_random_kernels(tmp_path, case):
 )
 def test_bit_reversal(tmp_path, ring, target, order):
     request = Request(ring, Platform(target), "p", order=order)
-    word = Range.signed(8 * ring.coefficient_bytes)
+    word = coefficient_range(ring)
     assert failures(request, build(request, "bitrev", word, word, 1), tmp_path) == []
 
 
@@ -141,11 +139,3 @@ def test_the_users_barrett_step_is_used(tmp_path):
     kernel = build(request, "add", Range(0, 32767), Range(0, 16383), 1)
     assert kernel.contract.output_range.hi == 16379
     assert failures(request, kernel, tmp_path) == []
-
-
-def test_candidates_trade_cycles_for_bytes():
-    request = Request(SMALL, Platform("cortex-m4"), "p")
-    found = basemul_candidates(request, target_for(request.platform), REDUCED, REDUCED)
-    costs = [candidate.kernel.function.cost for candidate in found]
-    assert min(cost.bytes for cost in costs) < costs[0].bytes
-    assert costs[0].cycles <= basemul()[1].function.cost.cycles

@@ -5,14 +5,13 @@ from hypothesis import strategies as st
 from sympy import isprime
 
 from nttgen.generation import library_product
-from nttgen.generator.contract import Range
+from nttgen.generator.contract import Range, coefficient_range
 from nttgen.generator.library import Library
 from nttgen.generator.manifest import write_manifest
 from nttgen.generator.pointwise.build import build_pointwise
 from nttgen.generator.pointwise.task import Task
 from nttgen.generator.request import REDUCTIONS, Platform, Request
 from nttgen.generator.ring import Ring, make_ring
-from nttgen.targets.arithmetic import words_for
 from nttgen.targets.registry import target_for
 from nttgen.verify.checks import verify_folder
 from nttgen.verify.prover import prove_folder
@@ -62,7 +61,7 @@ def _of_length(bits):
 @st.composite
 def cases(draw, targets=TARGETS, largest=96, degrees=DEGREES):
     ring, operation = draw(rings(largest, degrees)), draw(st.sampled_from(OPERATIONS))
-    q, word = ring.q, Range.signed(8 * ring.coefficient_bytes)
+    q, word = ring.q, coefficient_range(ring)
     orders = ["bitreversed", "bitreversed", "rows"] + ["natural"] * ring.has_bit_reversal
     request = Request(
         ring,
@@ -83,7 +82,8 @@ def cases(draw, targets=TARGETS, largest=96, degrees=DEGREES):
 
 
 def task_for(request, operation, inputs, outputs, factor):
-    return Task(request, words_for(request.platform), 14, operation, inputs, outputs, factor)
+    target = target_for(request.platform)
+    return Task(request, target.words, target.backend, operation, inputs, outputs, factor)
 
 
 def build(request, operation, inputs, outputs, factor):

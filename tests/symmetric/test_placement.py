@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.nests import run_nest
 
 from nttgen.generator.backend.code import PARKS, STACK, Constant, LoopNest, Operation, Reg
-from nttgen.generator.placement.residency import Limits, operands
+from nttgen.generator.placement.residency import Limits
 from nttgen.generator.placement.rewrite import placed
 from nttgen.isa_models.cores import CORES
 from nttgen.targets.bitwise.logic import LOGICS
@@ -33,7 +33,7 @@ def limits(draw, word):
 def peak(statements, live_out):
     live, most = set(live_out), len(set(live_out))
     for statement in reversed(statements):
-        sources, results = operands(statement)
+        sources, results = statement.reads, statement.results
         live = (live - set(results)) | {x for x in sources if isinstance(x, Reg)}
         most = max(most, len(live))
         live = {x for x in live if not isinstance(x, Constant)}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nttgen.generator.contract import Contract, Range
+from nttgen.generator.contract import Contract, Range, coefficient_range
 from nttgen.generator.ring import Ring
 from nttgen.verify.reference import Polynomials
 
@@ -45,9 +45,9 @@ def cases_for(ring: Ring, contract: Contract) -> list[Cases]:
 
     names += [f"{name}, b mirrored" for name in names]
     accumulates = contract.operation == "basemul_acc"
-    r = draw(outputs if accumulates else Range.signed(8 * ring.coefficient_bytes))
+    r = draw(outputs if accumulates else coefficient_range(ring))
     found = [Cases(names, pairs(inputs) | {"r": np.vstack([r, r[::-1]])})]
-    shared = Range(max(inputs.lo, outputs.lo), min(inputs.hi, outputs.hi))
+    shared = inputs.overlap(outputs)
     if not accumulates or shared.lo <= shared.hi:
         aliased = pairs(shared if accumulates else inputs).items()
         few = [f"{name}, r = a" for name in names[:_ALIASED]]

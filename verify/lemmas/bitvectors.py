@@ -87,7 +87,7 @@ class BitVectors:
             elif kind == "given":
                 span = self._span(x).hull(Range(*rest))
             elif kind == "floor":
-                span = Range(spans[x].lo >> rest[0], spans[x].hi >> rest[0])
+                span = spans[x].floored(rest[0])
             elif kind == "bit_and":
                 span = Range.signed(spans[x].hull(spans[rest[0]]).size.bit_length() + 1)
             elif kind in _OPERATORS:

@@ -58,7 +58,7 @@ class Term:
 
     def __mul__(self, other: Term | int) -> Term:
         if isinstance(other, int):
-            span = self.range and self.range.times(Range(other, other))
+            span = self.range and self.range.scaled(other)
             text = self.computed and times(other, self.computed)
             return Term(self.script, self.polynomial.scaled(other), text, span)
         for x, y in ((self, other), (other, self)):
@@ -184,7 +184,7 @@ class Encoding(Algebra):
 
     def _divide(self, x: Term, bits: int) -> Term:
         script, known = self.script, x.range
-        known = known and Range(known.lo >> bits, known.hi >> bits)
+        known = known and known.floored(bits)
         guess = Polynomial.constant(known.lo) if known and known.lo == known.hi else None
         guess = guess or self._exact(x.polynomial, bits) or self._inexact(x.polynomial, bits)
         name = script.define(f"(div {x.text} {1 << bits})")

@@ -43,7 +43,7 @@ def fingerprint(values: Column) -> int | tuple[int, ...]:
 
 
 def overlap(x: Range | None, y: Range) -> Range:
-    return Range(max(x.lo, y.lo), min(x.hi, y.hi)) if x else y
+    return x.overlap(y) if x else y
 
 
 def product_range(x: tuple[Column, Column], y: tuple[Column, Column]) -> tuple[Column, Column]:

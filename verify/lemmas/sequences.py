@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache, reduce
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -77,7 +77,7 @@ def _attempt(family: list[Lemma], q: int, report: LemmaReport, related: bool) ->
         return f"not proved: {error}"
     if model is not None:
         return _refutation(first, model, q) if last_try else "not as one family"
-    bounds = reduce(Range.hull, (lemma.claim.bounds for lemma in family))
+    bounds = Range.spanning(lemma.claim.bounds for lemma in family)
     report.queries.append(
         f"\n; {len(family)} sequence(s) of one shape; the first ends at {first.address:#x}.\n"
         f"; Each result is congruent to its residue modulo {q} and in its range, within {bounds}.\n"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from nttgen.generator.contract import ALIGNMENT, Contract, Range
+from nttgen.generator.contract import ALIGNMENT, Contract, Range, coefficient_range
 from nttgen.generator.ring import Ring
 from nttgen.isa_models.algebra import Value
 from nttgen.isa_models.cores import Core
@@ -46,7 +46,7 @@ class Subject:
     def unsigned(self) -> bool:
         """Whether the contract is of unsigned coefficients, as some hand-written kernels have."""
         most = max(self.contract.input_range.hi, self.contract.output_range.hi)
-        return most > Range.signed(8 * self.ring.coefficient_bytes).hi
+        return most > coefficient_range(self.ring).hi
 
 
 @dataclass
