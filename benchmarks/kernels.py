@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from nttgen.generation import compile_request, library_product
+from nttgen.generation import compile_request
 from nttgen.generator.library import Library
-from nttgen.generator.manifest import write_manifest
 from nttgen.options import GENERATE
-from nttgen.output import write_files
 from nttgen.peers import PRODUCT
+from nttgen.products import library_product
 from nttgen.requests import build_request
 from nttgen.settings import Settings
 from nttgen.verify.checks import verify_folder
@@ -37,11 +34,7 @@ def compile_product(target: str, preset: str, optimize: str = "speed") -> Librar
 def measure(target: str, preset: str, optimize: str = "speed") -> dict[str, Figures]:
     """Cycles are counted on the emulator's trace. Raises if a kernel is wrong or not proved."""
     library = compile_product(target, preset, optimize)
-    product = library_product(library, "benchmark")
-    with TemporaryDirectory(prefix="nttgen-") as scratch:
-        folder = Path(scratch, "kernels")
-        write_files(folder, product.files)
-        write_manifest(folder, product.manifest)
+    with library_product(library, "benchmark").staged() as folder:
         tested, proved = verify_folder(folder), prove_folder(folder)
     if failures := [*tested.failures, *proved.failures]:
         raise RuntimeError(f"{preset} on {target}: {failures}")

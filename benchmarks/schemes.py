@@ -8,15 +8,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import median_low
-from tempfile import TemporaryDirectory
 
 from nttgen.generator.schemes.catalogue import SCHEMES
 from nttgen.generator.schemes.design import SCHEME_OBJECTIVES
 from nttgen.isa_models.timing import TIMINGS
-from nttgen.output import write_files
-from nttgen.schemes import SCHEME, make_scheme
+from nttgen.options.scheme import SCHEME
+from nttgen.schemes import make_scheme
 from nttgen.settings import Settings
 from nttgen.verify.image import Image
 from nttgen.verify.schemes.checks import operation_runs
@@ -76,11 +74,9 @@ class Measured:
 
 def measure(scheme: str, target: str, optimize: str = "speed") -> Measured:
     product = make_scheme(scheme, Settings(SCHEME, {"target": target, "optimize": optimize}))
-    with TemporaryDirectory(prefix="nttgen-") as scratch:
-        folder = Path(scratch, "sources")
-        write_files(folder, product.files)
+    with product.staged() as folder:
         level = "-Os" if optimize == "size" else "-O3"
-        builder = Builder(folder, product.manifest, Path(scratch))
+        builder = Builder(folder, product.manifest, folder)
         party = builder.build(find_toolchain("gnu", target), level)
         samples = [operation_runs(party, reference_for(scheme), seed) for seed in range(SAMPLES)]
         segments = Image(party.path).segments

@@ -21,8 +21,8 @@ import goals
 import kernels
 import schemes
 
+from nttgen.generator.platform import Platform
 from nttgen.generator.presets import PRESETS
-from nttgen.generator.request import Platform
 from nttgen.isa_models.timing import TIMINGS
 from nttgen.peers import PRODUCT, best_peer, product_cycles
 from nttgen.primitives import build_primitive

@@ -20,8 +20,10 @@ from nttgen.explore.results import Exploration
 from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import Manifest
 from nttgen.options import BUILD, GENERATE, VERIFY
+from nttgen.options.explore import EXPLORE
+from nttgen.options.prove import PROVE
+from nttgen.options.scheme import SCHEME
 from nttgen.outcome import Outcome
-from nttgen.proof_options import PROVE
 from nttgen.settings import Settings
 from nttgen.verify.report import Check, Progress, Report, silent
 
@@ -61,7 +63,7 @@ def generate(*, progress: Progress = silent, **options: Value) -> Outcome:
 
 def scheme(name: str, *, progress: Progress = silent, **options: Value) -> Outcome:
     """Write, test and prove a whole scheme, or Keccak or ChaCha20, or raise `CheckError`."""
-    return _passed(schemes.scheme(name, Settings(schemes.SCHEME, options, lead=""), progress))
+    return _passed(schemes.scheme(name, Settings(SCHEME, options, lead=""), progress))
 
 
 def verify(folder: StrPath, *, progress: Progress = silent, **options: Value) -> Outcome:
@@ -76,7 +78,7 @@ def prove(*paths: StrPath, progress: Progress = silent, **options: Value) -> Out
 
 def explore(*, progress: Progress = silent, **options: Value) -> Exploration:
     """Price many plans, check those on the Pareto front, and write the reports."""
-    return exploration.explore(Settings(exploration.EXPLORE, options, lead=""), progress)
+    return exploration.explore(Settings(EXPLORE, options, lead=""), progress)
 
 
 def build(

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from nttgen import output
-from nttgen.delivery import Product, complete, default_folder, deliver, destination
+from nttgen.delivery import complete, default_folder, deliver, destination
 from nttgen.generation import make_kernels
 from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import MANIFEST, ManifestError, manifest_text, read_manifest
 from nttgen.outcome import Outcome
+from nttgen.products import Product
 from nttgen.project import PROJECT_FILE, Entry, located, read_project
 from nttgen.requests import build_request
 from nttgen.schemes import make_scheme

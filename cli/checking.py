@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from nttgen.generator.errors import RequestError, unknown_name
-from nttgen.generator.manifest import Json, read_manifest
+from nttgen.generator.json_object import Json
+from nttgen.generator.manifest import read_manifest
 from nttgen.outcome import Outcome
 from nttgen.settings import Settings
 from nttgen.values import EVERY

@@ -2,30 +2,20 @@
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from nttgen import output
 from nttgen.checking import emulate_and_prove, proof_record, with_budget
 from nttgen.extras import extra_files
 from nttgen.generator.errors import RequestError
-from nttgen.generator.manifest import MANIFEST, Manifest, manifest_text
+from nttgen.generator.manifest import MANIFEST
 from nttgen.outcome import Outcome
+from nttgen.products import Product
 from nttgen.settings import Settings
 from nttgen.templates.integration import CMAKE_LISTS, build_files
 from nttgen.verify.report import Progress, silent
 from nttgen.verify.toolchain import find_toolchain
-
-
-@dataclass(frozen=True)
-class Product:
-    """Generated files by name, and their manifest, still without `files` and `proof`."""
-
-    prefix: str
-    manifest: Manifest
-    files: Mapping[str, str]
 
 
 def default_folder(prefix: str, target: str) -> Path:
@@ -67,19 +57,14 @@ def deliver(product: Product, settings: Settings, progress: Progress = silent) -
     product, notes = complete(product, settings, folder)
     reports = {}
     if not settings["no_check"]:
-        with tempfile.TemporaryDirectory(prefix="nttgen-") as staging:
-            output.write_files(Path(staging), _with_manifest(product.files, product.manifest))
-            reports = emulate_and_prove(Path(staging), settings["toolchain"], progress)
+        with product.staged() as staging:
+            reports = emulate_and_prove(staging, settings["toolchain"], progress)
     outcome = with_budget(Outcome(folder, product.manifest, reports, written=False), settings)
     if not outcome.passed:
         return outcome
 
     manifest = replace(product.manifest, proof=proof_record(reports))
     stale = {n: d for n, d in output.recorded_files(folder).items() if n not in product.files}
-    output.publish(folder, _with_manifest(product.files, manifest))
+    output.publish(folder, replace(product, manifest=manifest).with_manifest)
     notes += output.remove_stale(folder, stale)
     return replace(outcome, manifest=manifest, written=True, notes=tuple(notes))
-
-
-def _with_manifest(files: Mapping[str, str], manifest: Manifest) -> dict[str, str]:
-    return {**files, MANIFEST: manifest_text(manifest)}

@@ -10,17 +10,15 @@ from typing import Any
 
 from nttgen import options, output
 from nttgen.explore.results import Cell, Exploration, Impossible, Plan
-from nttgen.explore.table import EXPLORE
 from nttgen.generator.errors import RequestError
-from nttgen.generator.request import DEFAULT_MAX_BYTES, Platform
+from nttgen.generator.platform import Platform
+from nttgen.generator.request import DEFAULT_MAX_BYTES
 from nttgen.names import TARGETS
 from nttgen.requests import build_request
 from nttgen.settings import Settings
 from nttgen.values import MERGE
 from nttgen.verify import worker
 from nttgen.verify.report import Progress, silent
-
-__all__ = ["EXPLORE", "Exploration", "explore"]
 
 _BAR_WIDTH = 24
 

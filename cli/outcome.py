@@ -1,4 +1,4 @@
-"""What a command found, and the cycle budget that can fail it."""
+"""What a command found."""
 
 from __future__ import annotations
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nttgen.delivery import Product
 from nttgen.generator.backend.interface import Function
-from nttgen.generator.manifest import Json, Manifest, PlatformEntry
-from nttgen.generator.request import Platform
+from nttgen.generator.json_object import Json
+from nttgen.generator.manifest import Manifest
+from nttgen.generator.platform import Platform
+from nttgen.products import Product
 from nttgen.targets.chacha import definition as chacha
 from nttgen.targets.chacha.build import chacha20_functions
 from nttgen.targets.keccak import definition as keccak
@@ -74,7 +75,7 @@ def primitive_product(
         command=command,
         sources=tuple(primitive.sources),
         header=primitive.header,
-        platform=PlatformEntry.of(platform),
+        platform=platform.options,
         extra={"primitive": entry},
     )
     return Product(prefix, manifest, primitive.files)

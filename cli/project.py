@@ -14,7 +14,7 @@ from typing import Any
 from nttgen.generator.errors import RequestError
 from nttgen.names import resolve, squeeze
 from nttgen.options import GENERATE
-from nttgen.scheme_options import SCHEME
+from nttgen.options.scheme import SCHEME
 from nttgen.settings import Settings
 
 PROJECT_FILE = "nttgen.toml"

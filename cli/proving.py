@@ -11,15 +11,15 @@ from pathlib import Path
 from nttgen.generator.contract import Contract, Range
 from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import read_manifest
+from nttgen.generator.platform import register_numbers
 from nttgen.generator.ring import Ring
 from nttgen.isa_models.cores import CORES
+from nttgen.options.prove import FOREIGN
 from nttgen.outcome import Outcome
 from nttgen.output import check_file, publish_file
-from nttgen.proof_options import FOREIGN
 from nttgen.requests import build_ring, residue_of
 from nttgen.settings import Settings
 from nttgen.verify.prover import foreign, prove_folder
-from nttgen.verify.prover.folder import register_numbers
 from nttgen.verify.prover.verdict import record_proof
 from nttgen.verify.report import Progress, Report, silent
 from nttgen.verify.toolchain import BuildError, find_toolchain

@@ -5,20 +5,18 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from nttgen import options
 from nttgen.generator.contract import Range, coefficient_range
 from nttgen.generator.errors import RequestError
 from nttgen.generator.presets import PRESETS
-from nttgen.generator.request import REDUCTIONS, Request
+from nttgen.generator.request import Request
 from nttgen.generator.ring import MAX_Q, MIN_Q
-from nttgen.settings import Option, Settings
-from nttgen.values import FLAG, RANGE, choice, integer
+from nttgen.options.bounds import BOUNDS, REDUCTION_NAMES
+from nttgen.settings import Settings
 from nttgen.verify.lemmas import reductions
 from nttgen.verify.lemmas.bounds import Analysis, Example, Outputs, SafeRange
 from nttgen.verify.lemmas.reductions import Reduction, Word
 from nttgen.verify.lemmas.solver import UndecidedError
 
-_NAMES = tuple(name for name in REDUCTIONS if name != "auto")
 _SIGNED_MONTGOMERY_BITS = (16, 32)
 # The options that only one reduction takes.
 _OWNERS = {
@@ -28,21 +26,6 @@ _OWNERS = {
     "rounded": "barrett",
     "twiddle": "fraction",
 }
-
-BOUNDS = options.section(
-    "Reduction",
-    *options.pick(options.RING, "q", "preset"),
-    Option("reduction", choice("reduction", _NAMES), "Default: the one that the constants name."),
-    *options.without(options.ARITHMETIC, "reduction"),
-    Option("rounded", FLAG, "Round Barrett's quotient to the nearest.", False),
-    Option("twiddle", integer(), "What the fraction form multiplies by. Default: 1."),
-) + options.section(
-    "Words",
-    Option("word-bits", choice("word size", ("16", "32", "64")), "Default: 32, or 64 if needed."),
-    Option("signed", FLAG, "Signed words and arithmetic shifts.", False),
-    Option("unsigned", FLAG, "Unsigned words and logical shifts.", False),
-    Option("input-range", RANGE, "Inputs to check, and to find the output range for."),
-)
 
 
 @dataclass(frozen=True)
@@ -177,7 +160,9 @@ def _reduction_name(settings: Settings) -> str:
     named = {key: owner for key, owner in _OWNERS.items() if key in settings.changed()}
     name: str | None = settings["reduction"] or next(iter(named.values()), None)
     if name is None:
-        raise RequestError(f"name a reduction with --reduction; choose from {', '.join(_NAMES)}")
+        raise RequestError(
+            f"name a reduction with --reduction; choose from {', '.join(REDUCTION_NAMES)}"
+        )
     for key, owner in named.items():
         if owner != name:
             option = settings.table[key].name

@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 
 import click
 
-from nttgen.generator.manifest import Json, manifest_text
+from nttgen.generator.json_object import Json
+from nttgen.generator.manifest import manifest_text
 from nttgen.outcome import Outcome
 from nttgen.output import publish_file
 from nttgen.settings import Settings

@@ -7,8 +7,9 @@ from fractions import Fraction
 from typing import Any
 
 from nttgen.generator.errors import RequestError
+from nttgen.generator.platform import Platform
 from nttgen.generator.presets import PRESETS
-from nttgen.generator.request import Platform, Request, check_request
+from nttgen.generator.request import Request, check_request
 from nttgen.generator.ring import Ring, make_ring
 from nttgen.names import TARGETS
 from nttgen.native_backends import with_backend_contract

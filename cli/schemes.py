@@ -5,19 +5,20 @@ from __future__ import annotations
 from dataclasses import replace
 
 from nttgen import primitives
-from nttgen.delivery import Product, deliver, destination
-from nttgen.generation import library_product
+from nttgen.delivery import deliver, destination
 from nttgen.generator.errors import RequestError
-from nttgen.generator.manifest import Json, SchemeEntry
+from nttgen.generator.json_object import Json
+from nttgen.generator.manifest import SchemeEntry
 from nttgen.generator.request import Request
 from nttgen.generator.schemes.catalogue import SCHEMES, SEED_BYTES
 from nttgen.generator.schemes.design import Design
 from nttgen.generator.schemes.kernels import SchemeKernels, build_kernels
 from nttgen.generator.schemes.numbers import derive_numbers, frame_allowance
 from nttgen.names import resolve
+from nttgen.options.scheme import KERNEL_OPTIONS
 from nttgen.outcome import Outcome
+from nttgen.products import Product, library_product
 from nttgen.requests import build_platform
-from nttgen.scheme_options import KERNEL_OPTIONS, SCHEME
 from nttgen.settings import Settings
 from nttgen.targets.registry import target_for
 from nttgen.targets.sampling.build import sampler_functions
@@ -25,8 +26,6 @@ from nttgen.templates.environment import banner
 from nttgen.templates.scheme import function_symbol, render_scheme
 from nttgen.verify.report import Progress, silent
 from nttgen.verify.toolchain import HOST
-
-__all__ = ["SCHEME", "make_scheme", "scheme"]
 
 _SPELLINGS = {
     **{scheme.title: name for name, scheme in SCHEMES.items()},

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from nttgen.generator.ring import Ring
 
+INSTRUCTIONS_PER_COEFFICIENT = 4000  # within which a kernel returns; far beyond the slowest
 ALIGNMENT = 8  # bytes; the most that a kernel may ask of a polynomial
 
 # The parameters of each operation. The first is written; `a` and `b` are read.

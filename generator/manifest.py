@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
 
-from nttgen.generator.contract import ORDERS, PARAMETERS, Contract, Range, coefficient_range
-from nttgen.generator.errors import RequestError, unknown_name
+from nttgen.generator.contract import ORDERS, PARAMETERS, Contract, coefficient_range
+from nttgen.generator.errors import RequestError
+from nttgen.generator.json_object import Json, JsonObject
+from nttgen.generator.platform import PlatformOptions
 from nttgen.generator.ring import Ring, make_ring
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-
-Json = dict[str, Any]
-T = TypeVar("T")
 
 
 class ManifestError(RequestError):
@@ -46,23 +44,6 @@ class SchemeEntry:
 
 
 @dataclass(frozen=True)
-class PlatformEntry:
-    """The fields of `request.Platform`, less the target."""
-
-    registers: int | None = None
-    reserve: tuple[str, ...] = ()
-    execute_only: bool = False
-    pic: bool = False
-    slow_multiplier: bool = False
-    multiplier_latency: int = 1
-    wait_states: int = 0
-
-    @classmethod
-    def of(cls, platform: object) -> PlatformEntry:
-        return cls(**{f.name: getattr(platform, f.name) for f in fields(cls)})
-
-
-@dataclass(frozen=True)
 class Manifest:
     target: str
     command: str
@@ -71,7 +52,7 @@ class Manifest:
     ring: Ring | None = None  # None only where there are no kernels
     kernels: dict[str, KernelEntry] = field(default_factory=dict)  # mostly named by operation
     scheme: SchemeEntry | None = None
-    platform: PlatformEntry = PlatformEntry()
+    platform: PlatformOptions = field(default_factory=PlatformOptions)
     files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each generated file
     proof: Json = field(default_factory=dict)
     extra: Json = field(default_factory=dict)
@@ -104,7 +85,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:
-        return _manifest(_Object(json.loads(path.read_bytes()), ""))
+        return _manifest(JsonObject(json.loads(path.read_bytes()), ""))
     except (FileNotFoundError, NotADirectoryError):
         raise ManifestError(
             f"{folder} has no {MANIFEST}; name a folder that `nttgen generate` or "
@@ -125,65 +106,7 @@ def _flatten(entry: KernelEntry | SchemeEntry) -> Json:
     return contract | data | extra
 
 
-_REQUIRED: Any = object()
-_TYPES = {int: "an integer", str: "a string", bool: "true or false", list: "a list"}
-_SYMBOL = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-
-
-class _Object:
-    """A JSON object whose keys are taken one by one, and named in full when they are wrong."""
-
-    def __init__(self, data: object, path: str) -> None:
-        if not isinstance(data, dict):
-            raise ValueError(f"{path.rstrip('.') or 'the whole'} must be an object")
-        self.rest: Json = dict(data)
-        self.path = path
-
-    def wrong(self, key: str, wanted: str) -> ValueError:
-        return ValueError(f"{self.path}{key} must be {wanted}")
-
-    def take(self, key: str, kind: type[T], default: Any = _REQUIRED) -> T:
-        value: T = self.rest.pop(key, default)
-        if value is _REQUIRED:
-            raise ValueError(f"{self.path}{key} is missing")
-        if value is not default and type(value) is not kind:
-            raise self.wrong(key, _TYPES.get(kind, "an object"))
-        return value
-
-    def child(self, key: str) -> _Object:
-        return _Object(self.rest.pop(key, {}), f"{self.path}{key}.")
-
-    def count(self, key: str, default: Any = _REQUIRED, least: int = 0) -> int:
-        value = self.take(key, int, default)
-        if value is not default and value < least:
-            raise self.wrong(key, f"at least {least}")
-        return value
-
-    def strings(self, key: str, default: Any = _REQUIRED) -> tuple[str, ...]:
-        values = self.take(key, list, default)
-        if not all(isinstance(value, str) for value in values):
-            raise self.wrong(key, "a list of strings")
-        return tuple(values)
-
-    def symbol(self, key: str) -> str:
-        if not _SYMBOL.fullmatch(value := self.take(key, str)):
-            raise self.wrong(key, "a C identifier")
-        return value
-
-    def choice(self, key: str, choices: tuple[str, ...], default: str) -> str:
-        if (value := self.take(key, str, default)) not in choices:
-            raise ValueError(unknown_name(f"{self.path}{key}", value, choices))
-        return value
-
-    def range(self, key: str, word: Range) -> Range:
-        ends = self.take(key, list)
-        pair = [type(end) for end in ends] == [int, int]
-        if not (pair and ends[0] <= ends[1] and word.holds(Range(*ends))):
-            raise self.wrong(key, f"[lo, hi] within {word}")
-        return Range(*ends)
-
-
-def _manifest(data: _Object) -> Manifest:
+def _manifest(data: JsonObject) -> Manifest:
     if (version := data.count("format", least=1)) > FORMAT:
         raise ManifestError(
             f"has format {version}, but this nttgen reads format {FORMAT}; upgrade nttgen"
@@ -214,7 +137,7 @@ def _manifest(data: _Object) -> Manifest:
     return manifest
 
 
-def _ring(data: _Object) -> Ring:
+def _ring(data: JsonObject) -> Ring:
     n, q, root, layers = (data.count(key) for key in ("n", "q", "root", "layers"))
     ring = make_ring(n, q, data.take("kind", str), root, layers)
     for key in ("radices", "block_exponents"):
@@ -223,7 +146,7 @@ def _ring(data: _Object) -> Ring:
     return ring
 
 
-def _kernel(name: str, data: _Object, ring: Ring) -> KernelEntry:
+def _kernel(name: str, data: JsonObject, ring: Ring) -> KernelEntry:
     word = coefficient_range(ring)
     contract = Contract(
         operation=data.choice("operation", tuple(PARAMETERS), name),
@@ -241,14 +164,14 @@ def _kernel(name: str, data: _Object, ring: Ring) -> KernelEntry:
     return KernelEntry(contract, extra=data.rest, **costs)
 
 
-def _scheme(data: _Object) -> SchemeEntry:
+def _scheme(data: JsonObject) -> SchemeEntry:
     keypair, encaps, decaps = (data.symbol(key) for key in ("keypair", "encaps", "decaps"))
     pk, sk, ct = (data.count(f"{key}_bytes", least=1) for key in ("pk", "sk", "ct"))
     return SchemeEntry(data.take("name", str), keypair, encaps, decaps, pk, sk, ct, data.rest)
 
 
-def _platform(data: _Object) -> PlatformEntry:
-    return PlatformEntry(
+def _platform(data: JsonObject) -> PlatformOptions:
+    return PlatformOptions(
         registers=data.count("registers", None, least=1) if data.rest.get("registers") else None,
         reserve=data.strings("reserve", ()),
         execute_only=data.take("execute_only", bool, False),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from nttgen.generator.contract import PARAMETERS, Range, coefficient_range
 from nttgen.generator.errors import RequestError
+from nttgen.generator.platform import Platform
 from nttgen.generator.ring import Ring
 
 REDUCTIONS = ("auto", "montgomery", "barrett", "plantard", "fraction", "k-red")
@@ -15,21 +16,6 @@ TWIDDLE_HOMES = ("auto", "registers", "parked", "immediates", "table")
 TABLES = ("auto", "full", "shared", "computed")
 OBJECTIVES = ("speed", "size")
 DEFAULT_MAX_BYTES = 8192
-
-
-@dataclass(frozen=True)
-class Platform:
-    """The core, and what generated code may do on it."""
-
-    target: str
-    registers: int | None = None  # the most general registers that a function may write
-    reserve: tuple[str, ...] = ()
-    execute_only: bool = False
-    pic: bool = False
-    # Uncalibrated departures from the ideal core.
-    slow_multiplier: bool = False  # the M0's and M0+'s 32-cycle option
-    multiplier_latency: int = 1  # RV32IM
-    wait_states: int = 0  # of the flash that holds code and tables
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nttgen.generator.backend.interface import Backend
-from nttgen.generator.pointwise.task import Strategy
+from nttgen.generator.pointwise.task import Drafter
 from nttgen.generator.reductions.arithmetic import Arithmetic
 from nttgen.generator.words import Words
 
@@ -16,4 +16,4 @@ class Target:
     backend: Backend
     words: type[Words]
     packed: tuple[type[Arithmetic[Any]], ...] = ()  # for transforms, two coefficients a register
-    pointwise: tuple[Strategy, ...] = ()  # likewise, for the other kernels
+    pointwise: tuple[Drafter, ...] = ()  # likewise, for the other kernels

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nttgen.isa_models.mips import MIPS64
-from nttgen.isa_models.model import Form, Isa
+from nttgen.isa_models.model import FIRST_FPU, Form, Isa
 from nttgen.isa_models.riscv import RV32IM
 from nttgen.isa_models.thumb1 import THUMB1
 from nttgen.isa_models.thumb2 import THUMB2
@@ -33,6 +33,10 @@ class Core:
     def unaligned_access(self) -> bool:
         """Whether single loads and stores may be unaligned."""
         return TIMINGS[self.name].allows_unaligned
+
+    def register_number(self, name: str) -> int | None:
+        fpu = {f"s{number}": FIRST_FPU + number for number in range(self.fpu_registers)}
+        return fpu.get(name.lower(), self.isa.register_number(name))
 
     def is_constant_time(self, form: Form) -> bool:
         return form.timing not in TIMINGS[self.name].variable_time

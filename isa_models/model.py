@@ -10,6 +10,7 @@ from typing import Any, Literal
 # Registers are given by number and register lists as tuples. Text stands for a label, or for an
 # immediate that the assembler works out, such as `%lo(table)`.
 OperandValue = int | str | tuple[int, ...]
+FIRST_FPU = 32  # where FPU and general registers share one numbering, that of s0
 Kind = Literal["register", "fpu", "immediate", "label", "list", "fpu_list"]
 
 
@@ -140,6 +141,9 @@ class Isa:
 
     def register_number(self, name: str) -> int | None:
         return self._numbers.get(name.lower().removeprefix("$"))
+
+    def register_name(self, number: int) -> str:
+        return self.registers[number] if number < len(self.registers) else f"s{number - FIRST_FPU}"
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

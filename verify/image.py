@@ -12,6 +12,10 @@ from typing import Any, NamedTuple
 from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
+from nttgen.isa_models.cores import Core
+
+_MACHINES = {"thumb1": "EM_ARM", "thumb2": "EM_ARM", "riscv": "EM_RISCV", "mips": "EM_MIPS"}
+
 
 class Segment(NamedTuple):
     address: int
@@ -37,8 +41,6 @@ class Image:
         self.path = path
         self._elf: Any = ELFFile(BytesIO(path.read_bytes()))
         self.machine: str = self._elf["e_machine"]
-        self.word: int = self._elf.elfclass // 8
-        self.little_endian: bool = self._elf.little_endian
         self.segments = [
             Segment(
                 segment["p_vaddr"],
@@ -64,6 +66,15 @@ class Image:
     def digest(self) -> str:
         """The SHA-256 of the loaded bytes."""
         return hashlib.sha256(b"".join(segment.data for segment in self.segments)).hexdigest()
+
+    def is_for(self, core: Core) -> bool:
+        found = (self.machine, self._elf.elfclass, not self._elf.little_endian)
+        return found == (_MACHINES[core.isa.name], core.isa.bits, core.big_endian)
+
+    def missing(self, name: str) -> str | None:
+        """A failure, unless other files can call this symbol."""
+        found = name in self.symbols and self.symbols[name].is_global
+        return None if found else f"the sources define no global {name}"
 
     def function_at(self, address: int) -> str:
         index = bisect_right(self.functions, address, key=lambda symbol: symbol.address)

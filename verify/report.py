@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 Progress = Callable[[str], None]  # told what is being worked on
+
+
+Finding = tuple[str, str | None]  # a check's name, and its failure if there was one
 
 
 def silent(_: str) -> None:
@@ -39,6 +42,14 @@ class Report:
     def record(self, subject: str, name: str, failure: str | None) -> None:
         """Add a check, which passed if there is no failure to describe."""
         self.checks.append(Check(subject, name, failure is None, failure or ""))
+
+    def record_each(self, findings: Iterable[tuple[str, Finding]]) -> None:
+        """One check for each subject and name, with the first of its failures."""
+        failures: dict[tuple[str, str], str | None] = {}
+        for subject, (name, failure) in findings:
+            failures[subject, name] = failures.get((subject, name)) or failure
+        for (subject, name), failure in failures.items():
+            self.record(subject, name, failure)
 
     def extend(self, other: Report) -> None:
         self.checks += other.checks

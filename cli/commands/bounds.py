@@ -6,7 +6,8 @@ import click
 
 from nttgen.arguments import table_command
 from nttgen.options import JSON
-from nttgen.reduction_bounds import BOUNDS, Bounds, find_bounds
+from nttgen.options.bounds import BOUNDS
+from nttgen.reduction_bounds import Bounds, find_bounds
 from nttgen.settings import Settings
 from nttgen.terminal import print_json, print_table, styled
 from nttgen.verify.lemmas.solver import UndecidedError

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from nttgen.arguments import table_command
-from nttgen.explore.table import EXPLORE
 from nttgen.main import INTERRUPTED
 from nttgen.options import JSON
+from nttgen.options.explore import EXPLORE
 from nttgen.settings import Settings
 from nttgen.terminal import print_json, print_table, progress, styled
 

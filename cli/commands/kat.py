@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from nttgen.arguments import table_command
-from nttgen.scheme_options import KAT
+from nttgen.options.scheme import KAT
 from nttgen.settings import Settings
 from nttgen.terminal import progress
 

@@ -8,7 +8,7 @@ import click
 
 from nttgen.arguments import table_command
 from nttgen.options import REPORTS
-from nttgen.proof_options import PROVE
+from nttgen.options.prove import PROVE
 from nttgen.settings import Settings
 from nttgen.terminal import progress
 

@@ -6,7 +6,7 @@ import click
 
 from nttgen.arguments import table_command
 from nttgen.options import REPORTS
-from nttgen.scheme_options import SCHEME
+from nttgen.options.scheme import SCHEME
 from nttgen.settings import Settings
 from nttgen.terminal import progress
 

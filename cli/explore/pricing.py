@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from nttgen import options
 from nttgen.explore.results import FAILED, PROVED, Impossible, Plan
 from nttgen.explore.space import Trial
-from nttgen.generation import library_product
 from nttgen.generator.errors import InfeasibleError, RequestError
 from nttgen.generator.library import Kernel, Library
-from nttgen.generator.manifest import write_manifest
 from nttgen.generator.pipeline import compile_library, transform_front
 from nttgen.generator.request import DEFAULT_MAX_BYTES, Request
 from nttgen.generator.transform.plan import parse_plan
-from nttgen.output import write_files
 from nttgen.peers import PRODUCT
+from nttgen.products import library_product
 from nttgen.requests import build_request
 from nttgen.settings import Settings
 from nttgen.targets.registry import target_for
@@ -63,11 +59,8 @@ def check(plan: Plan, ring_options: Given, kernel: str, toolchain: str) -> Plan:
     library = _compile({**ring_options, "target": plan.target, **_parse(plan.options)}, kernel)
     calls = _calls(library, kernel)
     explored = replace(library, kernels={each.contract.operation: each for each in calls})
-    product = library_product(explored, "nttgen explore")
-    with tempfile.TemporaryDirectory(prefix="nttgen-") as name:
-        write_files(Path(name), product.files)
-        write_manifest(Path(name), product.manifest)
-        reports = [run(Path(name), toolchain) for run in (verify_folder, prove_folder)]
+    with library_product(explored, "nttgen explore").staged() as folder:
+        reports = [run(folder, toolchain) for run in (verify_folder, prove_folder)]
     failures = [f"{x.subject}: {x.name}: {x.detail}" for each in reports for x in each.failures]
     if not failures:
         emulated = sum(reports[0].figures[each.contract.operation]["cycles"] for each in calls)

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from nttgen.generator.backend.code import CATEGORIES
-from nttgen.generator.manifest import Json
+from nttgen.generator.json_object import Json
 from nttgen.generator.ring import Ring
 
 FIGURES = ("cycles", "bytes", "stack_bytes", "registers")

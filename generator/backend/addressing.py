@@ -13,12 +13,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
 from math import prod
 
 import numpy as np
 
+from nttgen.generator.backend.blocks import Block, Cursor, Lowered, Way
 from nttgen.generator.backend.code import STACK, Pointer
 from nttgen.generator.backend.instruction import (
     ANYWHERE,
@@ -36,52 +36,6 @@ from nttgen.generator.errors import InfeasibleError
 
 MOST_WINDOWS = 6
 STRIDES_TRIED = 2
-Way = tuple[str, int]  # with its stride, if it has one
-
-
-@dataclass
-class Block:
-    """Straight-line code inside `depth` loops. With a `test` it is the end of the innermost one."""
-
-    code: Code
-    depth: int
-    runs: int
-    test: tuple[Value, Value | None] | None = None  # repeat while these differ; None is zero
-
-
-@dataclass(eq=False)
-class Cursor:
-    """A register that follows a pointer. Between blocks it stands `bias` bytes past it."""
-
-    pointer: Pointer
-    steps: tuple[int, ...]
-    bias: int
-    value: Value = field(default_factory=Value)
-    position: int = 0  # like `bias`, but as it stands in the block being written
-
-
-@dataclass
-class Lowered:
-    """For n loops: an opening and a closing block at each depth below n, and the body."""
-
-    way: Way
-    counts: tuple[int, ...]
-    entry: Code  # gives the arguments to their variables
-    openings: list[Block]
-    body: Block
-    closings: list[Block]
-    incoming: dict[int, Value]  # by argument
-    cursors: list[Cursor]
-    carried: list[Value]
-    data: list[Value]  # the variables that hold the nest's own values, carried ones included
-    result: Value | None  # a variable
-    scratch_bytes: int
-    open_ended: list[bool]  # for each loop, whether its count is decided at run time
-    exact_ends: bool  # the cursors' final positions are known, and their registers intact
-
-    @property
-    def blocks(self) -> list[Block]:
-        return [*self.openings, self.body, *reversed(self.closings)]
 
 
 def lowerings(

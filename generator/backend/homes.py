@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import prod
 
-from nttgen.generator.backend.addressing import Block
+from nttgen.generator.backend.blocks import Block
 from nttgen.generator.backend.costs import Costs
 from nttgen.generator.backend.instruction import (
     ADDRESS,

@@ -8,9 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from nttgen.generator.backend.code import Values
-from nttgen.isa_models.model import Form, OperandValue
-
-FIRST_FPU = 32  # FPU registers are numbered after the general ones
+from nttgen.isa_models.model import FIRST_FPU, Form, OperandValue
 
 
 class Value:
@@ -80,7 +78,7 @@ class Memory(NamedTuple):
 
 
 class Instruction:
-    """Never changed once made, so that the candidate plans of a nest can share it."""
+    """Never changed once made, so that the candidate allocations of a nest can share it."""
 
     __slots__ = (
         "bump", "category", "form", "memory", "note", "reads", "results", "sources", "wide",

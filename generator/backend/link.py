@@ -6,23 +6,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from nttgen.generator.backend.code import CATEGORIES
-from nttgen.generator.backend.instruction import FIRST_FPU, SLOTS, Memory, Register, Value
+from nttgen.generator.backend.instruction import SLOTS, Memory, Register, Value
 from nttgen.generator.backend.interface import Cost, Function
 from nttgen.generator.backend.listing import (
+    CycleCounter,
     Item,
-    Pricer,
     code_size,
     instructions,
     written_registers,
 )
 from nttgen.generator.backend.machine import Code, Machine
 from nttgen.generator.backend.table import Table, TableLayout
+from nttgen.isa_models.model import FIRST_FPU
 
 LONGEST_REWIND = 2  # instructions; beyond that an argument comes back from the stack
 
 
 @dataclass(frozen=True)
-class Pass:
+class AllocatedNest:
     """An allocated nest. It finds its arguments where the function did."""
 
     comment: str
@@ -57,7 +58,7 @@ def general_count(registers: set[Value]) -> int:
 
 
 def link(
-    machine: Machine, symbol: str, passes: Sequence[Pass], scratch_base: int
+    machine: Machine, symbol: str, passes: Sequence[AllocatedNest], scratch_base: int
 ) -> tuple[LinkedFunction, int]:
     """The function, and the bytes of stack that it needs below its scratch memory."""
     slot_bytes = max((part.slot_bytes for part in passes), default=0)
@@ -94,7 +95,7 @@ def link(
             text = machine.isa.render(instruction.form, instruction.values())
             raise ValueError(f"{symbol}: `{text}` has no encoding")
 
-    price = Pricer(machine.timing, machine.stack_pointer).price(items, returns=True)
+    price = CycleCounter(machine.timing, machine.stack_pointer).price(items, returns=True)
     size = code_size(items)
     tables = [part.table for part in parts if part.table]
     stored = [*{t for t in tables if t.shared}, *(t for t in tables if not t.shared)]

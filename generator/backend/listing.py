@@ -111,11 +111,11 @@ def _step(instruction: Instruction, taken: bool, stack_pointer: Value) -> Step:
 
 
 @dataclass
-class Price:
+class Count:
     cycles: Counter[str] = field(default_factory=Counter)  # by category
     instructions: int = 0
 
-    def add(self, other: Price, times: int = 1) -> None:
+    def add(self, other: Count, times: int = 1) -> None:
         for category, cycles in other.cycles.items():
             self.cycles[category] += cycles * times
         self.instructions += other.instructions * times
@@ -124,23 +124,23 @@ class Price:
 History = tuple[Step, ...]  # the last steps, on which the price of the next may depend
 
 
-class Pricer:
+class CycleCounter:
     """Prices a listing without running it. Every 32-bit branch target must be word-aligned."""
 
     def __init__(self, timing: Timing, stack_pointer: Value) -> None:
         self.timing = timing
         self.stack_pointer = stack_pointer
         self.memory = 2 * timing.multiplier_latency - 1
-        self._runs: dict[tuple[Instruction, int, bool], tuple[list[Step], list[int], Price]] = {}
+        self._runs: dict[tuple[Instruction, int, bool], tuple[list[Step], list[int], Count]] = {}
 
-    def price(self, items: Sequence[Item], returns: bool = False) -> Price:
+    def price(self, items: Sequence[Item], returns: bool = False) -> Count:
         """`returns` says that the last instruction changes the flow, though it is no branch."""
         return self._sequence(items, (), returns)[0]
 
     def _sequence(
         self, items: Sequence[Item], history: History, returns: bool = False
-    ) -> tuple[Price, History]:
-        total = Price()
+    ) -> tuple[Count, History]:
+        total = Count()
         run: list[Instruction] = []
         for item in items:
             if isinstance(item, Instruction):
@@ -151,13 +151,13 @@ class Pricer:
                 run = []
         return total, self._straight(run, history, total, returns=returns)
 
-    def _loop(self, loop: Loop, history: History, total: Price) -> History:
+    def _loop(self, loop: Loop, history: History, total: Count) -> History:
         """Iterations cost the same as soon as one ends as it began."""
         left = loop.count
         while True:
             price, inside = self._sequence(loop.items, history)
             if left > 1:
-                again = Price()
+                again = Count()
                 following = self._straight(loop.tail, inside, again, conditions=not loop.far)
                 again.add(price)
                 times = left - 1 if following == history else 1
@@ -174,7 +174,7 @@ class Pricer:
         self,
         run: Sequence[Instruction],
         history: History,
-        total: Price,
+        total: Count,
         conditions: bool = False,
         returns: bool = False,
     ) -> History:
@@ -193,7 +193,7 @@ class Pricer:
 
     def _alone(
         self, run: Sequence[Instruction], conditions: bool, returns: bool
-    ) -> tuple[list[Step], list[int], Price]:
+    ) -> tuple[list[Step], list[int], Count]:
         steps: list[Step] = []
         for instruction in run:
             form = instruction.form
@@ -205,7 +205,7 @@ class Pricer:
         if returns and run[-1].form.access:
             steps[-1] = steps[-1]._replace(taken=True)
         cycles = self.timing.prices(steps)
-        price = Price(instructions=len(run))
+        price = Count(instructions=len(run))
         for instruction, count in zip(run, cycles, strict=True):
             price.cycles[instruction.category] += count
         return steps, cycles, price

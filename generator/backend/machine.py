@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from nttgen.generator.backend.instruction import (
-    FIRST_FPU,
     Instruction,
     Memory,
     Operand,
@@ -18,11 +17,10 @@ from nttgen.generator.backend.instruction import (
     register,
 )
 from nttgen.generator.backend.listing import Item, Loop
-from nttgen.generator.errors import InfeasibleError, RequestError, unknown_name
-from nttgen.generator.request import Platform
+from nttgen.generator.errors import InfeasibleError, RequestError
+from nttgen.generator.platform import Platform, register_numbers
 from nttgen.isa_models.cores import CORES
-from nttgen.isa_models.model import Form
-from nttgen.isa_models.timing import TIMINGS
+from nttgen.isa_models.model import FIRST_FPU, Form
 
 Code = list[Instruction]
 
@@ -73,15 +71,16 @@ class Machine(ABC):
         self.forms = self.core.forms
         self.move_form = self.forms[self.move_name]
         self.word = self.isa.bits // 8
-        self.timing = TIMINGS[platform.target].with_options(
-            platform.slow_multiplier, platform.multiplier_latency, platform.wait_states
-        )
+        self.timing = platform.timing_of(platform.target)
         self.physical: set[Value] = {register(number) for number in range(2 * FIRST_FPU)}
         self.stack_pointer = register(self.isa.abi.stack_pointer)
         self.link = register(self.isa.abi.link)
         self.arguments = [register(number) for number in self.isa.abi.arguments]
         self.result = self.arguments[0]
-        reserved = {self._number_of(name) for name in platform.reserve}
+        reserved = register_numbers(self.core, platform.reserve)
+        for name, number in zip(platform.reserve, reserved, strict=True):
+            if number in (self.isa.abi.stack_pointer, self.isa.program_counter):
+                raise RequestError(f"{name} cannot be reserved: every function moves it")
         allowed = [number for number in self.general_order() if number not in reserved]
         fpu = [FIRST_FPU + number for number in range(self.core.fpu_registers)]
         # General registers that may be written, the cheapest first.
@@ -99,17 +98,6 @@ class Machine(ABC):
         lender = copy(self)
         lender.lent, lender.parks = self.parks[:count], self.parks[count:]
         return lender
-
-    def _number_of(self, name: str) -> int:
-        fpu = [f"s{number}" for number in range(self.core.fpu_registers)]
-        if name.lower() in fpu:
-            return FIRST_FPU + fpu.index(name.lower())
-        number = self.isa.register_number(name)
-        if number is None:
-            raise unknown_name(f"{self.core.name} register", name, self.isa.registers)
-        if number in (self.isa.abi.stack_pointer, self.isa.program_counter):
-            raise RequestError(f"{name} cannot be reserved: every function moves it")
-        return number
 
     def op(
         self, form: str, result: Operand | None, *sources: Operand, category: str = "loops"

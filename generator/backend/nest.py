@@ -9,20 +9,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from nttgen.generator.backend.addressing import Way, lowerings
+from nttgen.generator.backend.addressing import lowerings
+from nttgen.generator.backend.allocation import Allocation
+from nttgen.generator.backend.blocks import Way
 from nttgen.generator.backend.code import CATEGORIES, LoopNest
 from nttgen.generator.backend.homes import CrowdedError
 from nttgen.generator.backend.interface import CompiledNest, Cost, Layout
-from nttgen.generator.backend.link import Pass, general_count
-from nttgen.generator.backend.listing import Pricer, code_size, written_registers
+from nttgen.generator.backend.link import AllocatedNest, general_count
+from nttgen.generator.backend.listing import CycleCounter, code_size, written_registers
 from nttgen.generator.backend.machine import Machine, NeedsLinkRegisterError
-from nttgen.generator.backend.plan import Plan
 from nttgen.generator.backend.reorder import Order, better_order
-from nttgen.generator.backend.search import OUTER_WORK, Search
+from nttgen.generator.backend.residents import OUTER_WORK, ResidentSearch
 from nttgen.generator.backend.unroll import Unrolled, parks_in_use, unroll
 from nttgen.generator.errors import InfeasibleError
 
-FINALISTS = 2  # plans that a thorough compilation allocates and prices exactly
+FINALISTS = 2  # allocations that a thorough compilation finishes and prices exactly
 REAL_LATENCIES = (5, 3)  # of real cores' multipliers, which the code hides wherever that is free
 MOST_OPERANDS = 4  # that one instruction reads
 ORDER_WORK = 9_000  # statements that the search for a better order may fit
@@ -32,7 +33,7 @@ ORDER_WORK = 9_000  # statements that the search for a better order may fit
 class Compiled(CompiledNest):
     nest: LoopNest
     layout: Layout
-    code: Pass
+    code: AllocatedNest
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,10 @@ class Choice:
     residents: int
 
     @staticmethod
-    def of(plan: Plan) -> Choice:
-        return Choice(len(plan.lowered.counts), plan.lowered.way, len(plan.homes.resident))
+    def of(allocation: Allocation) -> Choice:
+        return Choice(
+            len(allocation.lowered.counts), allocation.lowered.way, len(allocation.homes.resident)
+        )
 
 
 class NestCompiler:
@@ -75,7 +78,7 @@ class NestCompiler:
         while True:
             search = self._search(unroll(nest, copies, machine), copies, machine, base, thorough)
             try:
-                found = list(_allocations(search, self.nest, layout, thorough))
+                found = list(_finalists(search, self.nest, layout, thorough))
             except NeedsLinkRegisterError:
                 machine = copy(machine)
                 machine.parks = [park for park in machine.parks if park is not machine.link]
@@ -86,20 +89,22 @@ class NestCompiler:
 
     def _search(
         self, unrolled: Unrolled, copies: int, machine: Machine, base: int, thorough: bool
-    ) -> Search:
+    ) -> ResidentSearch:
         # What is best for two copies of a body serves for more.
         choice = self._choice(2) if copies > 2 and copies % 2 == 0 and not base else None
         if choice and choice.loops == len(unrolled.counts):
-            search = Search(lowerings(unrolled, machine, 0, choice.way), machine, self.layout)
+            search = ResidentSearch(
+                lowerings(unrolled, machine, 0, choice.way), machine, self.layout
+            )
             search.follow(choice.residents)
             if thorough:
                 search.run(thorough)
-            if search.plans():
+            if search.allocations():
                 return search
-        search = Search(lowerings(unrolled, machine, base), machine, self.layout)
+        search = ResidentSearch(lowerings(unrolled, machine, base), machine, self.layout)
         search.run(thorough)
         if copies <= 2 and not thorough and machine is self.machine:
-            self._choices[copies] = next(map(Choice.of, search.plans()), None)
+            self._choices[copies] = next(map(Choice.of, search.allocations()), None)
         return search
 
     def _choice(self, copies: int) -> Choice | None:
@@ -121,7 +126,7 @@ class NestCompiler:
 
         def estimate(order: Order) -> float:
             unrolled = unroll(arranged(order), 1, self.machine)
-            search = Search(
+            search = ResidentSearch(
                 lowerings(unrolled, self.machine, 0, choice.way), self.machine, self.layout
             )
             search.follow(choice.residents)
@@ -132,48 +137,48 @@ class NestCompiler:
         return self.nest if list(order) == sorted(order) else arranged(order)
 
 
-def _allocations(
-    search: Search, nest: LoopNest, layout: Layout, thorough: bool
+def _finalists(
+    search: ResidentSearch, nest: LoopNest, layout: Layout, thorough: bool
 ) -> Iterator[Compiled]:
     def allocated(latency: int) -> Iterator[Compiled]:
-        for plan in search.plans():
+        for allocation in search.allocations():
             with suppress(CrowdedError):
-                yield finished(plan, nest, layout, latency)
+                yield finished(allocation, nest, layout, latency)
 
     for latency in REAL_LATENCIES if thorough and search.machine.hides_latency else ():
         yield from islice(allocated(latency), 1)
     yield from islice(allocated(0), FINALISTS if thorough else 1)
 
 
-def finished(plan: Plan, nest: LoopNest, layout: Layout, latency: int = 0) -> Compiled:
-    """Allocate a plan and price it."""
-    machine, lowered, table = plan.machine, plan.lowered, plan.homes.table
-    items = plan.allocate(latency)
+def finished(allocation: Allocation, nest: LoopNest, layout: Layout, latency: int = 0) -> Compiled:
+    """Give it its registers, and price it."""
+    machine, lowered, table = allocation.machine, allocation.lowered, allocation.homes.table
+    items = allocation.allocate(latency)
     written = written_registers(items)
     moved: dict[int, int | None] = {
         number: None for number, argument in enumerate(machine.arguments) if argument in written
     }
     for cursor in lowered.cursors if lowered.exact_ends else ():
         number = cursor.pointer.argument
-        if number >= 0 and plan.registers.get(cursor.value) is machine.arguments[number]:
+        if number >= 0 and allocation.registers.get(cursor.value) is machine.arguments[number]:
             moved[number] = cursor.position
-    code = Pass(
+    code = AllocatedNest(
         nest.comment, items, table, layout.shared_table, sorted(lowered.incoming), moved, written,
-        plan.slot_bytes, lowered.scratch_bytes, lowered.result is not None,
+        allocation.slot_bytes, lowered.scratch_bytes, lowered.result is not None,
     )  # fmt: skip
-    price = Pricer(machine.timing, machine.stack_pointer).price(items)
+    price = CycleCounter(machine.timing, machine.stack_pointer).price(items)
     cost = Cost(
         {category: price.cycles[category] for category in CATEGORIES},
         price.instructions,
         code_size(items),
         table.size if table else 0,
-        plan.slot_bytes + lowered.scratch_bytes,
+        allocation.slot_bytes + lowered.scratch_bytes,
         general_count(written - {machine.stack_pointer}),
     )
     return Compiled(cost, nest, layout, code)
 
 
-def _refusal(search: Search) -> InfeasibleError:
+def _refusal(search: ResidentSearch) -> InfeasibleError:
     machine, costs = search.machine, search.ways[0].costs
     if costs.layout.twiddles == "registers" and any(any(w.tried.values()) for w in search.ways):
         return InfeasibleError("the loop's twiddles do not all fit in registers")

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from nttgen.generator.backend.addressing import Block
+from nttgen.generator.backend.blocks import Block
 from nttgen.generator.backend.homes import CrowdedError, Homes, Place
 from nttgen.generator.backend.instruction import ASSIGN, Instruction, Register, Value, ties
 from nttgen.generator.backend.machine import Code

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from nttgen.generator.backend.addressing import Block, Lowered
+from nttgen.generator.backend.blocks import Block, Lowered
 from nttgen.generator.backend.instruction import ASSIGN, Known, Register, Value
 from nttgen.isa_models.model import Form
 

@@ -13,7 +13,7 @@ from nttgen.generator.library import Kernel
 from nttgen.generator.pointwise.basemul import basemul_drafts
 from nttgen.generator.pointwise.linear import linear_drafts
 from nttgen.generator.pointwise.permute import bit_reversal
-from nttgen.generator.pointwise.task import Draft, Strategy, Task
+from nttgen.generator.pointwise.task import Draft, Drafter, Task
 from nttgen.generator.pointwise.tuning import Priced, Tuner, rank
 from nttgen.generator.reductions.catalogue import wanted_reduction
 from nttgen.generator.request import Request
@@ -60,12 +60,12 @@ def build_pointwise(
     return best
 
 
-def all_drafts(task: Task, strategies: Sequence[Strategy]) -> list[Draft]:
-    """What the target's own strategies and the common ones can write; at least one."""
-    packed = () if task.request.packing == "single" else strategies
+def all_drafts(task: Task, drafters: Sequence[Drafter]) -> list[Draft]:
+    """What the target's own drafters and the common ones can write; at least one."""
+    packed = () if task.request.packing == "single" else drafters
     drafts, failure = [], None
-    for strategy in (*packed, basemul_drafts, linear_drafts):
-        for write in strategy(task):
+    for drafter in (*packed, basemul_drafts, linear_drafts):
+        for write in drafter(task):
             try:
                 drafts.append(write())
             except InfeasibleError as error:
@@ -135,9 +135,9 @@ def _price_rolled(task: Task, drafts: list[Draft], tuner: Tuner) -> list[Priced]
     return found
 
 
-def _shortlist(task: Task, strategies: Sequence[Strategy]) -> list[Draft]:
+def _shortlist(task: Task, drafters: Sequence[Drafter]) -> list[Draft]:
     """The drafts that best meet the request, shortest first."""
-    drafts = all_drafts(task, strategies)
+    drafts = all_drafts(task, drafters)
     if task.request.packing == "packed":
         drafts = [draft for draft in drafts if draft.packed] or drafts
     drafts = [draft for draft in drafts if not draft.strayed] or drafts

@@ -1,4 +1,4 @@
-"""What a pointwise kernel has to do, and a draft of one: the interface of every strategy."""
+"""What a pointwise kernel has to do, and a draft of one: the interface of every drafter."""
 
 from __future__ import annotations
 
@@ -70,8 +70,8 @@ class Draft:
     reorderings: tuple[Callable[[], Draft], ...] = ()
 
 
-# Each of a strategy's drafts is written by a call, which may raise `InfeasibleError`.
-Strategy = Callable[[Task], Iterable[Callable[[], Draft]]]
+# Each draft is written by a call, which may raise `InfeasibleError`.
+Drafter = Callable[[Task], Iterable[Callable[[], Draft]]]
 
 
 class Loop:

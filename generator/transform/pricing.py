@@ -1,15 +1,10 @@
-"""What a pass costs, at three levels of effort: counted, lowered, and compiled.
-
-What the back end adds to a pass is first guessed from the registers that it lacks, then corrected
-by the passes of the same family that were compiled. A search can leave most passes uncompiled.
-"""
+"""What a pass costs, at three levels of effort: counted, lowered, and compiled."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
-from math import prod
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,90 +15,21 @@ from nttgen.generator.backend.signature import signature
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.request import Request
+from nttgen.generator.transform.estimates import (
+    WORKING_REGISTERS,
+    Estimator,
+    Option,
+    Outline,
+    Product,
+)
 from nttgen.generator.transform.lowering import Problem, lower
 from nttgen.generator.transform.plan import PassPlan
 from nttgen.generator.transform.span import Twiddle
 
 MOST_UNROLLED = 16
 MOST_STATEMENTS = 600  # in an unrolled loop
-_WORKING_REGISTERS = 5  # beside the coefficients: pointers, the modulus and temporaries
-_PARKING, _FETCH = 2.5, 1.2  # cycles for each coefficient, and each twiddle, that has no register
-# An estimate is this much of what is expected, so that an untried pass gets its turn: by the
-# narrowest family in which one was compiled.
-_OPTIMISM = (1.0, 0.99, 0.97, 0.95, 0.95, 0.95)
 
 _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = WeakKeyDictionary()
-
-
-@dataclass(frozen=True, slots=True)
-class Price:
-    cycles: float = 0
-    bytes: float = 0
-
-    def score(self, weight: float) -> float:
-        return self.cycles + weight * self.bytes
-
-
-@dataclass(frozen=True, slots=True)
-class Rolled:
-    """A pass with one copy of its body, from which to guess at its unrollings."""
-
-    cycles: float  # without the loops'
-    looping: float
-    code_bytes: float
-    table_bytes: float
-
-    @classmethod
-    def of(cls, cost: Cost) -> Rolled:
-        looping = cost.categories.get("loops", 0)
-        return cls(cost.cycles - looping, looping, cost.code_bytes, cost.table_bytes)
-
-    def unrolled(self, copies: int) -> Price:
-        code = self.code_bytes * (0.9 * copies + 0.1)
-        return Price(self.cycles + self.looping / copies, code + self.table_bytes)
-
-
-@dataclass(frozen=True, slots=True)
-class Lesson:
-    """What compiling one pass showed, in terms that carry over to its relatives."""
-
-    overhead: float = 1  # the cycles that are not arithmetic, over our guess at them
-    looping: float = 3  # cycles an iteration
-    bytes_per_cycle: float = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Option:
-    """A way to take some layers, counted from its steps alone."""
-
-    start: int
-    plan: PassPlan
-    pattern: int  # equal for options whose instructions differ only in constants and addresses
-    counts: tuple[int, ...]
-    slots: int
-    work: float  # cycles of one iteration, were registers plenty and each access one cycle
-    twiddles: int  # distinct ones in an iteration
-    table_entries: float
-    product: Product
-    families: tuple[Hashable, ...]  # of options whose overheads are alike, the narrowest first
-    unrollings: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Outline:
-    """What lowering a pass found, for any option of its pattern."""
-
-    output: Range
-    work: int
-
-
-@dataclass(frozen=True)
-class Product:
-    """What one product adds to a butterfly, once a pass is under way."""
-
-    work: int
-    words_per_twiddle: float
-    bytes_per_twiddle: float
 
 
 def layout_for(request: Request, unroll: int) -> Layout:
@@ -117,7 +43,7 @@ class Pricer:
         self._costs = _compiled.setdefault(self.backend, {})
         self._patterns: dict[Hashable, int] = {}
         self._outlines: dict[Hashable, Outline | InfeasibleError] = {}
-        self._lessons: dict[Hashable, Lesson] = {}  # by family
+        self.estimator = Estimator(self.backend.registers)
         self.effort = 0  # statements compiled
         self._tiles: dict[Hashable, int] = {}
 
@@ -161,20 +87,6 @@ class Pricer:
             raise outline
         return outline
 
-    def estimate(self, option: Option, outline: Outline | None = None) -> Rolled:
-        """If there is no outline, without reductions."""
-        known = zip(map(self._lessons.get, option.families), _OPTIMISM, strict=True)
-        lesson, optimism = next(((k, share) for k, share in known if k), (Lesson(), 1.0))
-        work, iterations = outline.work if outline else option.work, prod(option.counts)
-        cycles = iterations * (work - 2 * option.slots) + self._overhead(option) * lesson.overhead
-        table = option.table_entries * option.product.bytes_per_twiddle
-        return Rolled(
-            cycles * optimism,
-            iterations * lesson.looping,
-            work * lesson.bytes_per_cycle * optimism,
-            table,
-        )
-
     def compile(
         self, option: Option, entry: Range, limit: int
     ) -> tuple[PassPlan, LoopNest, Range, Cost]:
@@ -193,7 +105,7 @@ class Pricer:
             raise failure or AssertionError
         best = min(trials, key=lambda trial: trial[3].cycles)
         self._tiles[family] = best[0].tile
-        self._learn(option, self.outline(option, entry, limit), best[3])
+        self.estimator.learn(option, self.outline(option, entry, limit), best[3])
         return best
 
     def cost(self, nest: LoopNest, unroll: int) -> Cost:
@@ -211,18 +123,9 @@ class Pricer:
             raise cost
         return cost
 
-    def _overhead(self, option: Option) -> float:
-        """A guess at the cycles of loads, stores, parking and twiddles."""
-        words = option.product.words_per_twiddle
-        spare = self.backend.registers - option.slots - _WORKING_REGISTERS
-        fetches = max(0, option.twiddles * words - max(0, spare))
-        iterations = prod(option.counts)
-        twiddles = max(iterations * fetches * _FETCH, option.table_entries * words)
-        return iterations * (2 * option.slots + max(0, -spare) * _PARKING) + twiddles
-
     def _orders(self, option: Option) -> list[int]:
         """Tiles matter only where coefficients must be parked."""
-        roomy = option.slots < 8 or option.slots + _WORKING_REGISTERS <= self.backend.registers
+        roomy = option.slots < 8 or option.slots + WORKING_REGISTERS <= self.backend.registers
         return [0] if roomy else [2, *range(3, option.plan.layers - 1)]
 
     def _outline(self, option: Option, entry: Range, limit: int) -> Outline:
@@ -232,18 +135,6 @@ class Pricer:
     def _work(self, statements: Sequence[Statement]) -> int:
         cycles = self.backend.cycles_of
         return sum(cycles(each.form) if isinstance(each, Operation) else 1 for each in statements)
-
-    def _learn(self, option: Option, outline: Outline, cost: Cost) -> None:
-        rolled, iterations = Rolled.of(cost), prod(option.counts)
-        overhead = rolled.cycles - iterations * (outline.work - 2 * option.slots)
-        lesson = Lesson(
-            overhead / self._overhead(option),
-            rolled.looping / iterations,
-            cost.code_bytes / outline.work,
-        )
-        for family in option.families:
-            known = self._lessons.setdefault(family, lesson)
-            self._lessons[family] = min(known, lesson, key=lambda each: each.overhead)
 
     def _product(self, name: str, terms: int) -> Product:
         arithmetic = self.problem.arithmetic(name, (2,))

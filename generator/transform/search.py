@@ -9,56 +9,23 @@ the same request finds the same plans.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from math import inf
 
-from nttgen.generator.backend.code import LoopNest
 from nttgen.generator.backend.interface import Cost
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.transform.estimates import Option, Outline, Price
 from nttgen.generator.transform.lowering import Problem, room
 from nttgen.generator.transform.network import GENTLEMAN_SANDE
 from nttgen.generator.transform.options import pass_plans, pass_sizes
-from nttgen.generator.transform.plan import PassPlan, Plan
-from nttgen.generator.transform.pricing import Option, Outline, Price, Pricer, Rolled
-
-Place = tuple[int, Range]
+from nttgen.generator.transform.paths import Edge, Path, Place, pareto
+from nttgen.generator.transform.plan import Plan
+from nttgen.generator.transform.pricing import Pricer
 
 _PLACES = 3  # the most ranges to go on from, at each layer
 _WORTH_OF_RANGE = 1.0  # cycles a coefficient that a tighter range may save the passes after it
 _DETOUR = 1.07  # passes on no path within this factor of the best, as counted, are not lowered
-
-
-@dataclass(eq=False)
-class Edge:
-    option: Option
-    entry: Range
-    limit: int
-    outline: Outline | None  # None if the pass is impossible
-    compiled: tuple[PassPlan, LoopNest] | None = None
-    costs: dict[int, Cost | None] = field(default_factory=dict)  # by unrolling; None: impossible
-
-    @property
-    def destination(self) -> Place:
-        assert self.outline
-        return self.option.start + self.option.plan.layers, self.outline.output
-
-    def price(self, unroll: int) -> Price:
-        """Of a compiled edge; an untried unrolling is expected to save its loops."""
-        if cost := self.costs.get(unroll):
-            return Price(cost.cycles, cost.bytes)
-        if unroll in self.costs or not (cost := self.costs[1]):
-            return Price(inf, inf)
-        return Rolled.of(cost).unrolled(unroll)
-
-
-@dataclass(frozen=True)
-class Path(Price):
-    passes: tuple[tuple[Edge, int], ...] = ()  # with the unrolling of each
-
-    def then(self, edge: Edge, unroll: int, price: Price) -> Path:
-        passes = (*self.passes, (edge, unroll))
-        return Path(self.cycles + price.cycles, self.bytes + price.bytes, passes)
 
 
 class Search:
@@ -219,7 +186,7 @@ class Search:
         return min(map(edge.price, edge.option.unrollings), key=lambda price: price.score(weight))
 
     def _estimate(self, option: Option, outline: Outline | None, weight: float) -> Price:
-        rolled = self.pricer.estimate(option, outline)
+        rolled = self.pricer.estimator.estimate(option, outline)
         looping, copy = rolled.looping, weight * rolled.code_bytes
         return rolled.unrolled(min(option.unrollings, key=lambda n: looping / n + copy * n))
 
@@ -273,12 +240,3 @@ class Search:
                 for each in options
                 if (each.pattern, len(each.counts)) != (failed.pattern, len(failed.counts))
             ]
-
-
-def pareto(paths: list[Path]) -> list[Path]:
-    """Fastest first, each smaller than the one before."""
-    front: list[Path] = []
-    for each in sorted(paths, key=lambda path: (path.cycles, path.bytes)):
-        if not front or each.bytes < front[-1].bytes:
-            front.append(each)
-    return front

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from math import inf
 
+from nttgen.generator.transform.paths import Path, pareto
 from nttgen.generator.transform.plan import Plan
-from nttgen.generator.transform.search import Path, Search, pareto
+from nttgen.generator.transform.search import Search
 
 # The cycles that one byte is worth, as a share of the whole transform's. The last asks for size.
 WEIGHTS = (2e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1.0)

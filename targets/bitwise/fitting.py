@@ -7,17 +7,16 @@ from copy import copy
 from itertools import product
 
 from nttgen.generator.backend.code import LoopNest
-from nttgen.generator.backend.instruction import FIRST_FPU
 from nttgen.generator.backend.interface import Cost, Function, Layout
 from nttgen.generator.errors import InfeasibleError
-from nttgen.generator.placement.compiler import functions
-from nttgen.generator.placement.residency import Limits
-from nttgen.generator.placement.rewrite import Program, placed
-from nttgen.generator.request import Platform
-from nttgen.isa_models.cores import CORES
-from nttgen.targets.backends import MACHINES, backend_for
+from nttgen.generator.platform import Platform
+from nttgen.generator.state.compiler import functions
+from nttgen.generator.state.residency import Limits
+from nttgen.generator.state.rewrite import Program, placed
+from nttgen.isa_models.model import FIRST_FPU
 from nttgen.targets.bitwise.bursts import with_bursts
 from nttgen.targets.bitwise.logic import LOGICS
+from nttgen.targets.registry import machine_for, target_for
 
 FEWEST_REGISTERS = 6
 CONTROL_REGISTERS = 2  # a counter, and a pointer to the round constants
@@ -33,7 +32,7 @@ Pointers = tuple[int, int, int]  # how many are in use before, in and after the 
 
 class Fitter:
     def __init__(self, platform: Platform, optimize: str) -> None:
-        self.machine = machine = MACHINES[CORES[platform.target].isa.name](platform)
+        self.machine = machine = machine_for(platform)
         self.logic = LOGICS[machine.isa.name]
         self.objective = OBJECTIVES[optimize]
         if len(machine.pool) < FEWEST_REGISTERS:
@@ -91,5 +90,5 @@ class Fitter:
 
     def small(self, symbol: str, nest: LoopNest) -> Function:
         """A loop that needs no placement."""
-        backend = backend_for(self.machine.platform)
+        backend = target_for(self.machine.platform).backend
         return backend.link(symbol, [backend.compile(nest, Layout(spill=True))])

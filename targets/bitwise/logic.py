@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 from nttgen.generator.backend.code import Operation, Reg
-from nttgen.generator.placement.rewrite import Program
+from nttgen.generator.state.rewrite import Program
 
 # Whether b, c and the result of ~b & c are held complemented.
 Polarities = tuple[bool, bool, bool]

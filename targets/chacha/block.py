@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nttgen.generator.backend.code import Body, Pointer
-from nttgen.generator.placement.rewrite import Program
-from nttgen.generator.placement.slots import Slot
+from nttgen.generator.state.rewrite import Program
+from nttgen.generator.state.slots import Slot
 from nttgen.targets.bitwise.logic import Logic, Word
 from nttgen.targets.chacha.definition import COLUMNS, DIAGONALS, DOUBLE_ROUNDS, STEPS
 

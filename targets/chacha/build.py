@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nttgen.generator.backend.interface import Function
-from nttgen.generator.request import Platform
+from nttgen.generator.platform import Platform
 from nttgen.targets.bitwise.fitting import Fitter
 from nttgen.targets.chacha.block import block
 from nttgen.targets.chacha.definition import DOUBLE_ROUNDS

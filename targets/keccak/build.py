@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from nttgen.generator.backend.interface import Function
-from nttgen.generator.placement.residency import Limits
-from nttgen.generator.placement.rewrite import Program
-from nttgen.generator.request import Platform
+from nttgen.generator.platform import Platform
+from nttgen.generator.state.residency import Limits
+from nttgen.generator.state.rewrite import Program
 from nttgen.isa_models.cores import CORES
 from nttgen.targets.bitwise.fitting import Fitter
 from nttgen.targets.keccak.definition import ROUNDS

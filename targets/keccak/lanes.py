@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nttgen.generator.backend.code import Body, LoopNest, Pointer, Reg
-from nttgen.generator.request import Platform
+from nttgen.generator.platform import Platform
 from nttgen.isa_models.cores import CORES
-from nttgen.targets.arithmetic import words_for
+from nttgen.targets.registry import target_for
 
 LANES, BYTES = Pointer(0), Pointer(1)
 PRICED_LANES = 21  # a block of SHAKE128
@@ -33,7 +33,7 @@ class Transfer:
     def __init__(self, platform: Platform, aligned: bool = False) -> None:
         self.core = CORES[platform.target]
         self.body = Body((PRICED_LANES,))
-        self.words = words_for(platform)(self.body)
+        self.words = target_for(platform).words(self.body)
         self.size = self.core.isa.bits // 8
         self.parts = 8 // self.size
         self.by_words = aligned or self.core.unaligned_access

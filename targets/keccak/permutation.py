@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nttgen.generator.backend.code import Body, Carried, Pointer
-from nttgen.generator.placement.rewrite import Program
-from nttgen.generator.placement.slots import Slot
+from nttgen.generator.state.rewrite import Program
+from nttgen.generator.state.slots import Slot
 from nttgen.targets.bitwise.logic import Logic, Word
 from nttgen.targets.keccak.definition import ROUND_CONSTANTS, ROUNDS
 from nttgen.targets.keccak.round import Place, Round, Schedule, Words, split

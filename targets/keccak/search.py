@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise, permutations
 
-from nttgen.generator.placement.residency import Limits
-from nttgen.generator.placement.rewrite import Placement
+from nttgen.generator.state.residency import Limits
+from nttgen.generator.state.rewrite import StateLayout
 from nttgen.targets.bitwise.logic import Logic
 from nttgen.targets.keccak.permutation import Permutation, Shape
 from nttgen.targets.keccak.round import Place, Row, Schedule
@@ -34,7 +34,7 @@ def best_schedule(logic: type[Logic], bits: int, limits: Limits, bursts: bool) -
         trial.loop(trial.steady_cut())
         for value in trial.body.carried:
             value.initial = None
-        return Placement(trial.program, limits).loop_cycles()
+        return StateLayout(trial.program, limits).loop_cycles()
 
     def improved(candidates: Iterable[Schedule]) -> Schedule:
         return min((best, *candidates), key=cycles)

@@ -8,7 +8,7 @@ from nttgen.generator.backend.instruction import Instruction, Value, register
 from nttgen.generator.backend.listing import TABLE_SYMBOL, Item, Label, Loop, code_size
 from nttgen.generator.backend.machine import Code, based_on
 from nttgen.generator.errors import InfeasibleError, RequestError
-from nttgen.generator.request import Platform
+from nttgen.generator.platform import Platform
 from nttgen.targets.risc_machine import RiscMachine
 
 LONGEST_LOOP = (1 << 17) - 8  # bytes

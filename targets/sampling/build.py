@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from nttgen.generator.backend.code import LoopNest
 from nttgen.generator.backend.interface import Function, Layout
-from nttgen.generator.request import Platform
+from nttgen.generator.platform import Platform
 from nttgen.generator.schemes.design import Design
 from nttgen.generator.schemes.quotient import Scaling
-from nttgen.targets.backends import backend_for
 from nttgen.targets.keccak.build import is_interleaved
+from nttgen.targets.registry import target_for
 from nttgen.targets.sampling.noise import noise_from_lanes, noise_from_words
 from nttgen.targets.sampling.rejection import accept_fields, accept_halfwords
 
@@ -23,7 +23,7 @@ def sampler_functions(
     """Those of "noise" and "accept" that replace C. On 64-bit cores a compiler does as well."""
     if not is_interleaved(platform.target):
         return {}
-    scheme, backend, q = design.scheme, backend_for(platform), design.scheme.ring.q
+    scheme, backend, q = design.scheme, target_for(platform).backend, design.scheme.ring.q
     functions = {}
 
     def add(name: str, nest: LoopNest, copies: int = 1) -> None:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from nttgen.generator.backend.code import Body, Reg
-from nttgen.generator.request import Platform
+from nttgen.generator.platform import Platform
 from nttgen.isa_models.cores import CORES
-from nttgen.targets.arithmetic import words_for
+from nttgen.targets.registry import target_for
 
 
 class Fields:
     def __init__(self, platform: Platform, iterations: int) -> None:
         self.core = CORES[platform.target]
         self.body = Body((iterations,))
-        self.words = words_for(platform)(self.body)
+        self.words = target_for(platform).words(self.body)
 
     def masked(self, word: Reg, shift: int, mask: int) -> Reg:
         """word >> shift & mask."""

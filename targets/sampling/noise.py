@@ -7,7 +7,7 @@ bits in one word and the odd bits in the other.
 from __future__ import annotations
 
 from nttgen.generator.backend.code import LoopNest, Pointer, Reg
-from nttgen.generator.request import Platform
+from nttgen.generator.platform import Platform
 from nttgen.targets.sampling.fields import Fields
 
 OUT, IN = Pointer(0), Pointer(1)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from nttgen.generator.backend.code import LoopNest, Pointer, Reg
-from nttgen.generator.request import Platform
+from nttgen.generator.platform import Platform
 from nttgen.generator.schemes.quotient import Scaling
 from nttgen.targets.sampling.fields import Fields
 

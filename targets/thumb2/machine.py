@@ -4,17 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from nttgen.generator.backend.instruction import (
-    FIRST_FPU,
-    TABLE,
-    Instruction,
-    Memory,
-    Register,
-    Value,
-)
+from nttgen.generator.backend.instruction import TABLE, Instruction, Memory, Register, Value
 from nttgen.generator.backend.listing import TABLE_SYMBOL, Item, Loop, code_size
 from nttgen.generator.backend.machine import Code, Frame, based_on, offset_of, with_bump
 from nttgen.isa_models.arm import LOW
+from nttgen.isa_models.model import FIRST_FPU
 from nttgen.isa_models.thumb2 import MODIFIED_IMMEDIATES
 from nttgen.targets.arm_machine import NEAR_LOOP, ArmMachine, transfer
 

@@ -31,6 +31,10 @@ class PackedArithmetic(Arithmetic[Pair]):
     lanes = 2
     capacity = HALFWORD.hi
 
+    def start(self, values: Sequence[Pair]) -> Reg | None:
+        """What a sum of these values' products starts from, if not from zero."""
+        return None
+
     @abstractmethod
     def accumulate(self, total: Reg | None, value: Reg, lane: int, twiddle: Values) -> Reg:
         """Add one lane's product to an unreduced sum."""
@@ -111,10 +115,11 @@ class PackedArithmetic(Arithmetic[Pair]):
     ) -> dict[int, Reg]:
         """The unreduced sum of products in each lane that is not kept as it is."""
         totals: dict[int, Reg] = {}
+        start = self.start(values)
         for value, twiddle in zip(values, twiddles, strict=True):
             for lane in (lane for lane in range(2) if not kept[lane]):
                 totals[lane] = self.accumulate(
-                    totals.get(lane), value.reg, lane, twiddle[..., lane]
+                    totals.get(lane, start), value.reg, lane, twiddle[..., lane]
                 )
         return totals
 
@@ -134,6 +139,13 @@ class PackedArithmetic(Arithmetic[Pair]):
         if total:
             return self.body.op(f"smla{HALVES[lane]}b", value, constant, total)
         return self.body.op(f"smul{HALVES[lane]}b", value, constant)
+
+    def word_product(self, total: Reg | None, value: Reg, lane: int, by: Values) -> Reg:
+        """Without the product's low 16 bits."""
+        constant = self.body.constant(by, "twiddle")
+        if total:
+            return self.body.op(f"smlaw{HALVES[lane]}", constant, value, total)
+        return self.body.op(f"smulw{HALVES[lane]}", constant, value)
 
     def pair(self, reg: Reg, *ranges: Range) -> Pair:
         for known in ranges:
@@ -164,9 +176,11 @@ class PackedPlantard(PackedArithmetic):
         exact = self.bias * self.q >= len(sizes) * self.q + rounding
         return (self.q + 1) // 2 if exact else UNBOUNDED
 
+    def start(self, values: Sequence[Pair]) -> Reg:
+        return self.constants()
+
     def accumulate(self, total: Reg | None, value: Reg, lane: int, twiddle: Values) -> Reg:
-        fraction = self.body.constant(fraction_of(twiddle, self.q, 32), "twiddle")
-        return self.body.op(f"smlaw{HALVES[lane]}", fraction, value, total or self.constants())
+        return self.word_product(total, value, lane, fraction_of(twiddle, self.q, 32))
 
     def finish(self, total: Reg) -> Reg:
         return self.body.op("smulbt", total, self.constants())

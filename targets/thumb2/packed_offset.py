@@ -12,10 +12,8 @@ from functools import cached_property
 from nttgen.generator.backend.code import Reg, Values
 from nttgen.generator.contract import HALFWORD, Range
 from nttgen.generator.reductions.arithmetic import UNBOUNDED, lift_into
-from nttgen.generator.request import Request
 from nttgen.generator.transform.span import Twiddle
-from nttgen.generator.words import Words
-from nttgen.targets.thumb2.packed import HALVES, PackedArithmetic, Pair
+from nttgen.targets.thumb2.packed import PackedArithmetic, Pair
 
 POSITIVE = Range(0, HALFWORD.hi)
 
@@ -38,11 +36,7 @@ class PackedOffsetPlantard(PackedArithmetic):
 
     name, reduction = "plantard-packed-offset", "plantard"
     offset = True
-
-    def __init__(self, request: Request, words: Words) -> None:
-        super().__init__(request, words)
-        self.capacity = HALFWORD.hi // 2
-        self._bias: Reg | None = None
+    capacity = HALFWORD.hi // 2
 
     @property
     def stored(self) -> Range:
@@ -53,18 +47,12 @@ class PackedOffsetPlantard(PackedArithmetic):
         # and the bias q. A chain of butterflies needs a few q of room on both sides, too.
         return (self.q + 1) // 2 if 6 * self.q <= HALFWORD.hi and len(sizes) <= 2 else UNBOUNDED
 
-    def totals(
-        self, values: Sequence[Pair], twiddles: Sequence[Values], kept: Sequence[bool]
-    ) -> dict[int, Reg]:
+    def start(self, values: Sequence[Pair]) -> Reg | None:
         signed = any(self.range_of(value).lo < 0 for value in values)
-        self._bias = self.body.constant(-1, "bias") if signed else None
-        return super().totals(values, twiddles, kept)
+        return self.body.constant(-1, "bias") if signed else None
 
     def accumulate(self, total: Reg | None, value: Reg, lane: int, twiddle: Values) -> Reg:
-        fraction = self.body.constant(-(twiddle << 32) // self.q, "twiddle")
-        if total := total or self._bias:
-            return self.body.op(f"smlaw{HALVES[lane]}", fraction, value, total)
-        return self.body.op(f"smulw{HALVES[lane]}", fraction, value)
+        return self.word_product(total, value, lane, -(twiddle << 32) // self.q)
 
     def finish(self, total: Reg) -> Reg:
         return self.body.op("smulbb", total, self.body.constant(-self.q, "-q"))

@@ -11,7 +11,7 @@ from nttgen.generator.backend.interface import Function
 from nttgen.generator.backend.link import LinkedFunction
 from nttgen.generator.backend.listing import TABLE_SYMBOL, Item, Label, Literal, lines
 from nttgen.generator.backend.table import Table
-from nttgen.generator.request import Platform
+from nttgen.generator.platform import Platform
 from nttgen.isa_models.cores import CORES
 from nttgen.isa_models.model import Isa
 from nttgen.templates.environment import render

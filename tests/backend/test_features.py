@@ -12,9 +12,8 @@ from nttgen.generator.backend.code import Body, LoopNest, Pointer
 from nttgen.generator.backend.interface import Layout
 from nttgen.generator.backend.listing import Loop
 from nttgen.generator.errors import InfeasibleError, RequestError
-from nttgen.generator.request import Platform
-from nttgen.targets.arithmetic import words_for
-from nttgen.targets.backends import backend_for
+from nttgen.generator.platform import Platform
+from nttgen.targets.registry import target_for
 from nttgen.templates.assembly import render_assembly
 from nttgen.verify.image import Image
 
@@ -25,7 +24,7 @@ A, B = Pointer(0), Pointer(1)
 def butterflies(target, layers=2, counts=(4, 8), stride=32, comment="butterflies"):
     """Layers of a ± w * b on words, with twiddles that change with the outer loop."""
     body = Body(counts)
-    words = words_for(Platform(target))(body)
+    words = target_for(Platform(target)).words(body)
     values = {}
     random = np.random.default_rng(layers)
     for layer in range(layers):
@@ -71,7 +70,7 @@ def test_long_loops_reach_their_heads(target, unroll, jump, tmp_path):
 @pytest.mark.parametrize("target", ONE_OF_EACH)
 def test_a_loop_may_end_on_its_data_and_store_through_a_register(target, tmp_path):
     body = Body((5,))
-    words = words_for(Platform(target))(body)
+    words = target_for(Platform(target)).words(body)
     address, left = body.carry(body.argument(1)), body.carry(body.constant(5))
     body.store(address, 260, 2, words.add(body.load(A, 0, 2), left))
     step = body.constant(6)
@@ -114,7 +113,7 @@ def test_data_is_parked_but_reaches_the_stack_only_if_allowed(tmp_path):
     nest = butterflies("cortex-m4", layers=4)
     assert "sp," not in checked(Platform("cortex-m4f"), nest, tmp_path)
     with pytest.raises(InfeasibleError, match="needs at least 17 registers and may use 14"):
-        backend_for(Platform("cortex-m4")).compile(nest, Layout())
+        target_for(Platform("cortex-m4")).backend.compile(nest, Layout())
     assert "[sp, " in checked(Platform("cortex-m4"), nest, tmp_path, Layout(spill=True))
 
 
@@ -181,7 +180,7 @@ def test_thumb2_loop_heads_and_wide_instructions_start_on_a_word():
     [("cortex-m4", 12 + 5 + 4 + 3), ("rv32im", 12 + 4 + 4 + 4), ("mips64", 12 + 4 + 4 + 2)],
 )
 def test_an_iteration_wastes_no_cycle(target, each):
-    backend = backend_for(Platform(target))
+    backend = target_for(Platform(target)).backend
     cycles = [
         backend.compile(butterflies(target, counts=(2, inner), stride=64), Layout()).cost.cycles
         for inner in (8, 9)
@@ -211,13 +210,15 @@ def test_rv32_hides_its_multiplier_where_that_is_free(tmp_path):
 @pytest.mark.parametrize("target", ONE_OF_EACH)
 def test_short_entries_take_two_bytes_beside_whole_words(target, tmp_path):
     body = Body((4, 5))
-    words = words_for(Platform(target))(body)
+    words = target_for(Platform(target)).words(body)
     outer = body.constant(0x12345678 + np.arange(4).reshape(4, 1))
     inner = body.constant(np.arange(20).reshape(4, 5) - 9, size=2)
     body.store(A, 0, 4, words.add(words.multiply(body.load(A, 0, 4), outer), inner))
     nest = LoopNest(body, {A: (20, 4)})
     checked(Platform(target), nest, tmp_path)
-    assert backend_for(Platform(target)).compile(nest, Layout()).cost.table_bytes == 4 * (4 + 12)
+    assert target_for(Platform(target)).backend.compile(nest, Layout()).cost.table_bytes == 4 * (
+        4 + 12
+    )
 
 
 def test_carried_values_are_data_too(tmp_path):
@@ -232,7 +233,7 @@ def test_carried_values_are_data_too(tmp_path):
     nest = LoopNest(body, {})
     assert "[sp" not in checked(Platform("cortex-m4f"), nest, tmp_path)
     with pytest.raises(InfeasibleError, match="may use 14"):
-        backend_for(Platform("cortex-m4")).compile(nest, Layout())
+        target_for(Platform("cortex-m4")).backend.compile(nest, Layout())
     checked(Platform("cortex-m4"), nest, tmp_path, Layout(spill=True))
 
 
@@ -240,7 +241,7 @@ def test_linking_improves_a_poor_order_without_growing(tmp_path):
     """These butterflies go layer by layer, which parks more than is needed."""
     platform = Platform("cortex-m4f")
     nest = butterflies("cortex-m4f", layers=4, counts=(8, 4), stride=16)
-    backend = backend_for(platform)
+    backend = target_for(platform).backend
     quick = backend.compile(nest, Layout())
     linked = backend.link("kernel", [quick]).cost
     frame_bytes = 32

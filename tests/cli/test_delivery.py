@@ -6,10 +6,11 @@ from dataclasses import replace
 import pytest
 
 from nttgen import delivery, output
-from nttgen.delivery import Product, deliver
+from nttgen.delivery import deliver
 from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import Manifest, read_manifest, write_manifest
 from nttgen.options import DELIVERY, PLATFORM
+from nttgen.products import Product
 from nttgen.settings import Settings
 from nttgen.templates.environment import MARK
 from nttgen.values import read_integer

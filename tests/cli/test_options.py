@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import RequestError
+from nttgen.generator.platform import Platform
 from nttgen.generator.presets import PRESETS
-from nttgen.generator.request import Platform, Request
+from nttgen.generator.request import Request
 from nttgen.isa_models.cores import CORES
 from nttgen.names import TARGETS
 from nttgen.options import GENERATE, TOOLCHAIN

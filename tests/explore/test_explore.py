@@ -13,11 +13,12 @@ from selenium.webdriver.support.wait import WebDriverWait
 from support.commands import invoke
 from support.tools import program
 
-from nttgen.exploration import EXPLORE, explore
+from nttgen.exploration import explore
 from nttgen.explore.pricing import check
 from nttgen.explore.results import FAILED, FIGURES, PROVED, Plan
 from nttgen.explore.space import trials
 from nttgen.options import REQUEST
+from nttgen.options.explore import EXPLORE
 from nttgen.requests import build_request
 from nttgen.settings import Settings
 

@@ -13,12 +13,12 @@ from unicorn import arm_const, mips_const, riscv_const
 from nttgen.isa_models.algebra import INTEGERS
 from nttgen.isa_models.cores import CORES
 from nttgen.isa_models.decoding import Decoder, Instruction
+from nttgen.isa_models.model import FIRST_FPU
 from nttgen.verify.emulator.architectures import PROCESSORS
 from nttgen.verify.prover.algebra import AffineAlgebra
 from nttgen.verify.prover.domain import Domain
 from nttgen.verify.prover.executor import Executor
 from nttgen.verify.prover.failure import NotProvedError
-from nttgen.verify.prover.state import FPU
 from nttgen.verify.prover.variables import Variable
 
 HUGE_Q = 2**521 - 1  # divides no coefficient, so no form is replaced by a leaf
@@ -66,12 +66,16 @@ class Bench:
             self.names = [mips_const.UC_MIPS_REG_0 + i for i in range(32)]
             self.counter = mips_const.UC_MIPS_REG_PC
         self.names = dict(enumerate(self.names))
-        self.names |= {FPU + i: arm_const.UC_ARM_REG_S0 + i for i in range(self.core.fpu_registers)}
+        self.names |= {
+            FIRST_FPU + i: arm_const.UC_ARM_REG_S0 + i for i in range(self.core.fpu_registers)
+        }
 
     def start(self, instruction, random):
         """A state in which the instruction neither faults nor is unpredictable."""
         form, isa = instruction.form, self.isa
-        state = {place: word(random, 32 if place >= FPU else self.bits) for place in self.names}
+        state = {
+            place: word(random, 32 if place >= FIRST_FPU else self.bits) for place in self.names
+        }
         hidden = {name: random.getrandbits(1) for name in list(FLAGS)[: self.flags]}
         if isa.name == "mips":
             hidden = {name: word(random, 64) for name in HI_LO}

@@ -11,10 +11,11 @@ from support.nests import run_nest
 from support.pointwise import QUIET, cases, task_for
 
 from nttgen.generator.contract import Range, transformed_positions
+from nttgen.generator.platform import Platform
 from nttgen.generator.pointwise.build import all_drafts
-from nttgen.generator.request import Platform, Request
+from nttgen.generator.request import Request
 from nttgen.generator.ring import make_ring
-from nttgen.targets.arithmetic import pointwise_for
+from nttgen.targets.registry import target_for
 
 
 def expected(task, r, a, b):
@@ -54,7 +55,7 @@ def failure(task, draft, rng, rounds=4):
 
 def check_all_drafts(case):
     task, rng = task_for(*case), random.Random(1)
-    drafts = all_drafts(task, pointwise_for(task.request.platform))
+    drafts = all_drafts(task, target_for(task.request.platform).pointwise)
     drafts += [write() for write in rng.choice(drafts).reorderings[:1]]
     for draft in rng.sample(drafts, min(len(drafts), 8)):
         assert task.outputs.holds(draft.outputs)
@@ -80,6 +81,6 @@ def test_many_drafts(case):
 def test_the_check_notices_inputs_beyond_the_contract(target):
     request = Request(make_ring(16, 3329, layers=1), Platform(target), "p")
     task = task_for(request, "basemul", Range.within(3328), Range.within(3328), 1)
-    draft = all_drafts(task, pointwise_for(request.platform))[0]
+    draft = all_drafts(task, target_for(request.platform).pointwise)[0]
     assert failure(task, draft, random.Random(1)) is None
     assert failure(replace(task, inputs=Range.signed(16)), draft, random.Random(1))

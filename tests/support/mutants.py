@@ -3,12 +3,14 @@
 import re
 from dataclasses import replace
 
-from nttgen.generation import compile_request, library_product
+from nttgen.generation import compile_request
 from nttgen.generator.contract import Range
-from nttgen.generator.manifest import KernelEntry, PlatformEntry
+from nttgen.generator.manifest import KernelEntry
+from nttgen.generator.platform import PlatformOptions
 from nttgen.isa_models.cores import CORES
 from nttgen.options import REQUEST
 from nttgen.output import write_files
+from nttgen.products import library_product
 from nttgen.requests import build_request
 from nttgen.settings import Settings
 from nttgen.verify.checks.kernels import check_kernel
@@ -92,7 +94,7 @@ class Bench:
         except BuildError:
             return None
         entry = KernelEntry(contract, stack_bytes=1 << 16)
-        report = check_kernel("mutant", entry, self.ring, PlatformEntry(), self.runner(image))
+        report = check_kernel("mutant", entry, self.ring, PlatformOptions(), self.runner(image))
         return self.refusal(image, contract), next(iter(report.failures), None)
 
 

@@ -1,7 +1,8 @@
 """Folders of small, plain kernels that owe nothing to the generator, for testing the checks."""
 
 from nttgen.generator.contract import Contract, Range
-from nttgen.generator.manifest import KernelEntry, Manifest, PlatformEntry, write_manifest
+from nttgen.generator.manifest import KernelEntry, Manifest, write_manifest
+from nttgen.generator.platform import PlatformOptions
 from nttgen.generator.ring import Ring
 
 RING = Ring("negacyclic", n=16, q=97, root=8, radices=(2, 2, 2))
@@ -73,7 +74,7 @@ def add_folder(folder, target, before="", inside="", output_range=None, **platfo
     (folder / "k.S").write_text(template.format(before=before, inside=inside))
     contract = Contract("add", "k_add", SMALL, output_range or SMALL.plus(SMALL))
     kernels = {"add": KernelEntry(contract, stack_bytes=8 * (template is _THUMB))}
-    entry = PlatformEntry(**platform)
+    entry = PlatformOptions(**platform)
     write_manifest(folder, Manifest(target, "", ("k.S",), "k.h", RING, kernels, platform=entry))
     return folder
 

@@ -8,12 +8,10 @@ from support.nests import run_nest
 
 from nttgen.generator.backend.code import STACK, Body, LoopNest, Pointer
 from nttgen.generator.backend.interface import Layout
-from nttgen.generator.manifest import PlatformEntry
-from nttgen.generator.request import TWIDDLE_HOMES, Platform
+from nttgen.generator.platform import Platform
+from nttgen.generator.request import TWIDDLE_HOMES
 from nttgen.isa_models.cores import CORES
-from nttgen.isa_models.timing import TIMINGS
-from nttgen.targets.arithmetic import words_for
-from nttgen.targets.backends import backend_for
+from nttgen.targets.registry import target_for
 from nttgen.templates.assembly import render_assembly
 from nttgen.verify.checks.conduct import conduct, general_registers_written
 from nttgen.verify.emulator import Machine
@@ -32,7 +30,7 @@ class Case:
     layouts: list
 
     def link(self, symbol="kernel"):
-        backend = backend_for(self.platform)
+        backend = target_for(self.platform).backend
         pairs = zip(self.nests, self.layouts, strict=True)
         return backend.link(symbol, [backend.compile(nest, layout) for nest, layout in pairs])
 
@@ -89,7 +87,7 @@ class _Author:
         counts = tuple(random.choice((1, 2, 3, 4, 6)) for _ in range(random.choice((1, 2, 2, 3))))
         self.repeats = random.random() < 0.1
         self.body = Body((REPEATS, *counts[1:]) if self.repeats else counts)
-        self.words = words_for(platform)(self.body)
+        self.words = target_for(platform).words(self.body)
         self.steps = {
             Pointer(number): tuple(
                 random.choice((0, 4, 4, 8, 16, 32, 256, 516, 1024, -4, -64)) for _ in counts
@@ -182,9 +180,7 @@ def build(functions, platform, tools, folder, options=()):
 def check_case(case, function, elf):
     """Run the function, compare it with its nests and its cost, and return the run."""
     platform, cost = case.platform, function.cost
-    timing = TIMINGS[platform.target].with_options(
-        platform.slow_multiplier, platform.multiplier_latency, platform.wait_states
-    )
+    timing = platform.timing_of(platform.target)
     machine = Machine(elf, platform.target, timing)
     buffers = {number: bytearray(Random(number).randbytes(BUFFER_BYTES)) for number in range(3)}
     addresses = [machine.place(bytes(buffers[number])) for number in range(3)]
@@ -196,7 +192,7 @@ def check_case(case, function, elf):
         same = machine.read(address, BUFFER_BYTES) == buffers[number]
         assert same, f"buffer {number} differs"
     assert result is None or (run.value - result) % (1 << 32) == 0
-    findings = conduct([run], PlatformEntry.of(platform), cost.stack_bytes)
+    findings = conduct([run], platform.options, cost.stack_bytes)
     assert not [failure for _, failure in findings if failure]
     assert len(general_registers_written([run])) == cost.registers
     measured = (run.cycles, run.instructions, run.stack_bytes)

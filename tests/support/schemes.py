@@ -5,8 +5,9 @@ from functools import cache
 from support.tools import toolchain
 
 from nttgen.generator.manifest import write_manifest
+from nttgen.options.scheme import SCHEME
 from nttgen.output import write_files
-from nttgen.schemes import SCHEME, make_scheme
+from nttgen.schemes import make_scheme
 from nttgen.settings import Settings
 from nttgen.verify.schemes.party import Builder
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support.nests import ADDRESS_SPACE, run_nest
 
-from nttgen.generator.request import Platform
+from nttgen.generator.platform import Platform
 from nttgen.generator.schemes.quotient import scaling
 from nttgen.targets.keccak.round import split
 from nttgen.targets.sampling.noise import noise_from_lanes, noise_from_words

@@ -6,8 +6,9 @@ import pytest
 from support.tools import ROOT
 
 from nttgen.generator.pipeline import compile_transform
+from nttgen.generator.platform import Platform
 from nttgen.generator.presets import PRESETS
-from nttgen.generator.request import Platform, Request
+from nttgen.generator.request import Request
 from nttgen.peers import PRODUCT, best_peer, product_cycles
 from nttgen.targets.registry import target_for
 

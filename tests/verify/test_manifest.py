@@ -8,12 +8,12 @@ from nttgen.generator.manifest import (
     KernelEntry,
     Manifest,
     ManifestError,
-    PlatformEntry,
     SchemeEntry,
     manifest_text,
     read_manifest,
     write_manifest,
 )
+from nttgen.generator.platform import PlatformOptions
 
 FULL = Manifest(
     "cortex-m4",
@@ -27,7 +27,7 @@ FULL = Manifest(
         )
     },
     SchemeEntry("kem", "k_pair", "k_enc", "k_dec", 1, 2, 3, {"ss_bytes": 32}),
-    PlatformEntry(registers=9, reserve=("r9",), pic=True),
+    PlatformOptions(registers=9, reserve=("r9",), pic=True),
     files={"k.S": "00"},
     proof={"proved": True},
     extra={"later": [1, 2]},

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from nttgen.generator.manifest import PlatformEntry
+from nttgen.generator.platform import PlatformOptions, register_numbers
+from nttgen.isa_models.cores import CORES
+from nttgen.isa_models.model import FIRST_FPU
 from nttgen.verify.emulator import Run
-from nttgen.verify.emulator.architectures import FLOAT, PROCESSORS
+from nttgen.verify.emulator.architectures import PROCESSORS
+from nttgen.verify.report import Finding
 
-Finding = tuple[str, str | None]  # a check's name, and its failure if there was one
 
-
-def conduct(runs: Sequence[Run], platform: PlatformEntry, stack_bytes: int) -> Iterator[Finding]:
+def conduct(runs: Sequence[Run], platform: PlatformOptions, stack_bytes: int) -> Iterator[Finding]:
     """For runs that differ in their secrets only."""
     distinct = list({run.digest: run for run in runs}.values())
     first = distinct[0]
@@ -22,7 +23,7 @@ def conduct(runs: Sequence[Run], platform: PlatformEntry, stack_bytes: int) -> I
     yield "saved registers", f"changes {', '.join(clobbered)}" if clobbered else None
 
     writers = _writers(distinct)
-    reserved = {*map(architecture.number, platform.reserve), *architecture.abi.fixed}
+    reserved = {*register_numbers(CORES[program.target], platform.reserve), *architecture.abi.fixed}
     breaches = (
         f"{program.describe(writers[number])}: writes {architecture.name(number)}"
         for number in sorted(reserved & writers.keys())
@@ -50,7 +51,7 @@ def conduct(runs: Sequence[Run], platform: PlatformEntry, stack_bytes: int) -> I
 def general_registers_written(runs: Sequence[Run]) -> list[int]:
     """All but sp."""
     sp = PROCESSORS[runs[0].program.target].architecture.sp
-    return sorted(number for number in _writers(runs) if number < FLOAT and number != sp)
+    return sorted(number for number in _writers(runs) if number < FIRST_FPU and number != sp)
 
 
 def _writers(runs: Sequence[Run]) -> dict[int, int]:

@@ -7,23 +7,20 @@ from tempfile import TemporaryDirectory
 
 from nttgen.generator.manifest import Manifest, read_manifest
 from nttgen.generator.ring import Ring
-from nttgen.isa_models.timing import TIMINGS
 from nttgen.verify.chaining import chain_failures
 from nttgen.verify.checks.kernels import check_kernel, wrong_product
 from nttgen.verify.checks.runners import EmulatedRunner, HostRunner, Runner
 from nttgen.verify.emulator import Machine
 from nttgen.verify.image import Image
 from nttgen.verify.report import Progress, Report, silent
+from nttgen.verify.sources import build_findings, kernel_sources, sources_of
 from nttgen.verify.toolchain import (
-    BASE,
     HOST,
     TRAP_UNDEFINED,
     BuildError,
     Toolchain,
     find_toolchain,
 )
-
-_OTHER_BASE = BASE + 0x0123_4000
 
 
 def verify_folder(folder: Path, toolchain: str = "zig", progress: Progress = silent) -> Report:
@@ -32,9 +29,7 @@ def verify_folder(folder: Path, toolchain: str = "zig", progress: Progress = sil
     tools = find_toolchain(toolchain, manifest.target)
     report = Report()
     try:
-        for name in manifest.sources:
-            if not (folder / name).is_file():
-                raise BuildError(f"{folder / name} is missing")
+        sources_of(folder, manifest)
         if manifest.ring and manifest.kernels:
             progress("building")
             with TemporaryDirectory(prefix="nttgen-") as scratch:
@@ -57,8 +52,8 @@ def _build(
     folder: Path, manifest: Manifest, tools: Toolchain, scratch: Path, report: Report
 ) -> Image | Path:
     """An image for the emulator, or the path of a library for the host."""
-    sources = [folder / name for name in manifest.sources]
     if manifest.target == HOST:
+        sources = sources_of(folder, manifest)
         if manifest.scheme:  # the library would not load without the platform's randombytes
             sources.append(scratch / "no_randomness.c")
             sources[-1].write_text("int randombytes(void) { return 1; }\n")
@@ -67,18 +62,11 @@ def _build(
         report.notes.append("C is tested on this host, not proved; its timing is not checked")
         return library
 
-    if manifest.scheme:  # its C needs the platform's randombytes, and is checked as a whole
-        sources = [source for source in sources if source.suffix != ".c"]
-    image = Image(tools.build(sources, scratch / "kernels.elf", [folder]))
+    image = Image(tools.build(kernel_sources(folder, manifest), scratch / "kernels.elf", [folder]))
     report.digest = image.digest
     report.record("build", "assembles", None)
-    writable = sum(len(segment.data) for segment in image.segments if segment.writable)
-    report.record("build", "no writable data", f"holds {writable} bytes" if writable else None)
-    if manifest.platform.pic:
-        moved = Image(tools.build(sources, scratch / "moved.elf", [folder], base=_OTHER_BASE))
-        fixed = moved.digest != image.digest
-        failure = "the bytes depend on the address at which they are linked" if fixed else None
-        report.record("build", "position independence", failure)
+    for check, failure in build_findings(image, folder, manifest, tools):
+        report.record("build", check, failure)
     return image
 
 
@@ -88,9 +76,7 @@ def _check_kernels(
     platform = manifest.platform
     runner: Runner
     if isinstance(built, Image):
-        timing = TIMINGS[manifest.target].with_options(
-            platform.slow_multiplier, platform.multiplier_latency, platform.wait_states
-        )
+        timing = platform.timing_of(manifest.target)
         runner = EmulatedRunner(Machine(built, manifest.target, timing), ring)
     else:
         runner = HostRunner(built, ring)
@@ -98,11 +84,8 @@ def _check_kernels(
     contracts = {}
     for name, entry in manifest.kernels.items():
         progress(name)
-        symbol = entry.contract.symbol
-        if isinstance(built, Image) and not any(
-            found.name == symbol and found.is_global for found in built.symbols.values()
-        ):
-            report.record(name, "symbol", f"the sources define no global {symbol}")
+        if isinstance(built, Image) and (failure := built.missing(entry.contract.symbol)):
+            report.record(name, "symbol", failure)
             continue
         report.extend(check_kernel(name, entry, ring, platform, runner))
         contracts[name] = entry.contract

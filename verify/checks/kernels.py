@@ -7,16 +7,17 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from nttgen.generator.contract import Contract, coefficient_positions
-from nttgen.generator.manifest import KernelEntry, PlatformEntry
+from nttgen.generator.manifest import KernelEntry
+from nttgen.generator.platform import PlatformOptions
 from nttgen.generator.ring import Ring
 from nttgen.verify import reference
-from nttgen.verify.checks.conduct import Finding, conduct, general_registers_written
+from nttgen.verify.checks.conduct import conduct, general_registers_written
 from nttgen.verify.checks.inputs import Cases, cases_for
 from nttgen.verify.checks.results import first_difference, out_of_range, wrong_result
 from nttgen.verify.checks.runners import Runner
 from nttgen.verify.emulator import Fault, Run
 from nttgen.verify.reference import Polynomials, pack, unpack
-from nttgen.verify.report import Report
+from nttgen.verify.report import Finding, Report
 
 SLOW_CORE_LATENCY = 3  # of the RV32 multiplier whose cycles are reported beside the ideal one's
 
@@ -26,7 +27,7 @@ _IN_THE_EMULATOR = ("termination", "memory", "alignment", "instructions")
 
 
 def check_kernel(
-    name: str, entry: KernelEntry, ring: Ring, platform: PlatformEntry, runner: Runner
+    name: str, entry: KernelEntry, ring: Ring, platform: PlatformOptions, runner: Runner
 ) -> Report:
     report, contract = Report(), entry.contract
     try:
@@ -41,11 +42,8 @@ def check_kernel(
         findings.append(("result", wrong_result(ring, contract, cases, outcome.outputs)))
         findings.append(("range", out_of_range(contract, cases, outcome.outputs)))
         findings += conduct(outcome.runs, platform, entry.stack_bytes) if runs else ()
-    failures: dict[str, str | None] = {}
-    for check, failure in findings:
-        failures[check] = failures.get(check) or failure
-    for check in (*failures, *(_IN_THE_EMULATOR if runs else _ON_THE_HOST)):
-        report.record(name, check, failures.get(check))
+    findings += ((check, None) for check in (_IN_THE_EMULATOR if runs else _ON_THE_HOST))
+    report.record_each((name, finding) for finding in findings)
 
     if runs:
         report.figures[name] = dict(_figures(runs[0]))

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import pickle
-import signal
-import subprocess
-import sys
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from nttgen.generator.contract import Contract
+from nttgen.generator.contract import INSTRUCTIONS_PER_COEFFICIENT, Contract
 from nttgen.generator.ring import Ring
 from nttgen.verify.checks.inputs import Cases
-from nttgen.verify.emulator import Fault, Machine, Run
+from nttgen.verify.emulator import Machine, Run
+from nttgen.verify.hosting import run_on_host
 from nttgen.verify.reference import Polynomials
-
-_INSTRUCTIONS_PER_COEFFICIENT = 4000  # far beyond the slowest kernel
-_HOST_SECONDS = 60
 
 
 class Outcome(NamedTuple):
@@ -34,7 +28,7 @@ class Runner(Protocol):
 class EmulatedRunner:
     def __init__(self, machine: Machine, ring: Ring) -> None:
         self._machine = machine
-        self._limit = _INSTRUCTIONS_PER_COEFFICIENT * ring.n
+        self._limit = INSTRUCTIONS_PER_COEFFICIENT * ring.n
         order = ">" if machine.byteorder == "big" else "<"
         self._type = np.dtype(f"{order}i{ring.coefficient_bytes}")
 
@@ -57,8 +51,6 @@ def _alike(one: Run, other: Run) -> bool:
 
 
 class HostRunner:
-    """Each batch has a process of its own, as broken C may crash or hang."""
-
     def __init__(self, library: Path, ring: Ring) -> None:
         self._library = library
         self._type = np.dtype(f"=i{ring.coefficient_bytes}")
@@ -68,35 +60,9 @@ class HostRunner:
             {name: rows[case].astype(self._type).tobytes() for name, rows in cases.buffers.items()}
             for case in range(len(cases.names))
         ]
-        job = (str(self._library), contract.symbol, cases.arguments(contract), calls)
-        answer = self._library.with_suffix(".answer")
-        answer.unlink(missing_ok=True)
-        command = [
-            sys.executable,
-            "-I",
-            "-S",
-            str(Path(__file__).with_name("host.py")),
-            str(answer),
-        ]
-        try:
-            done = subprocess.run(
-                command, input=pickle.dumps(job), capture_output=True, timeout=_HOST_SECONDS
-            )
-        except subprocess.TimeoutExpired:
-            raise Fault("termination", f"still running after {_HOST_SECONDS} s") from None
-        if done.returncode or not answer.exists():
-            raise _host_fault(done.returncode, done.stderr.decode(errors="replace"))
-        outputs = np.frombuffer(answer.read_bytes(), self._type).reshape(len(calls), -1)
+        script = Path(__file__).with_name("host.py")
+        answer = run_on_host(
+            script, self._library, contract.symbol, cases.arguments(contract), calls
+        )
+        outputs = np.frombuffer(answer, self._type).reshape(len(calls), -1)
         return Outcome(outputs.astype(np.int64), [])
-
-
-def _host_fault(status: int, errors: str) -> Fault:
-    if status >= 0:
-        check, _, message = errors.strip().rpartition("\n")[2].partition(": ")
-        if check in ("memory", "symbol"):
-            return Fault(check, message)
-        return Fault("termination", f"did not return: {errors.strip() or 'it ended the process'}")
-    name = signal.Signals(-status).name
-    if name in ("SIGSEGV", "SIGBUS"):
-        return Fault("memory", f"touches memory outside what it may ({name})")
-    return Fault("defined behaviour", f"trapped, as on a signed overflow or a bad shift ({name})")

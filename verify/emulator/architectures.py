@@ -9,19 +9,15 @@ import unicorn
 from unicorn import arm_const, mips_const, riscv_const
 from unicorn.unicorn_py3.unicorn import Uc
 
-from nttgen.generator.errors import unknown_name
 from nttgen.isa_models.mips import MIPS64
-from nttgen.isa_models.model import Abi, Isa
+from nttgen.isa_models.model import FIRST_FPU, Abi, Isa
 from nttgen.isa_models.riscv import RV32IM
 from nttgen.isa_models.thumb2 import THUMB2
-
-FLOAT = 32  # the number of Arm's s0
 
 
 @dataclass(frozen=True)
 class Architecture:
     isa: Isa
-    elf_machine: str
     first: int  # Unicorn's number for register 0
     pc: int  # Unicorn's number
     result: int
@@ -38,33 +34,22 @@ class Architecture:
     def sp(self) -> int:
         return self.abi.stack_pointer
 
+    def name(self, number: int) -> str:
+        if self is MIPS:  # whose assemblers agree only on numbers
+            return next(name for name, found in self.isa.aliases.items() if found == number)
+        return self.isa.register_name(number)
+
     def engine_register(self, number: int) -> int:
         if self is not THUMB or number < self.sp:
             return self.first + number
-        if number >= FLOAT:
-            return arm_const.UC_ARM_REG_S0 + number - FLOAT
+        if number >= FIRST_FPU:
+            return arm_const.UC_ARM_REG_S0 + number - FIRST_FPU
         return arm_const.UC_ARM_REG_SP if number == self.sp else arm_const.UC_ARM_REG_LR
 
-    def name(self, number: int) -> str:
-        if number >= FLOAT:
-            return f"s{number - FLOAT}"
-        if self is MIPS:  # whose assemblers agree only on numbers
-            return next(name for name, found in self.isa.aliases.items() if found == number)
-        return self.isa.registers[number]
 
-    def number(self, name: str) -> int:
-        if self is THUMB and name.lower() in (floats := [f"s{i}" for i in range(32)]):
-            return FLOAT + floats.index(name.lower())
-        if (number := self.isa.register_number(name)) is None:
-            raise unknown_name("register", name, map(self.name, range(len(self.isa.registers))))
-        return number
-
-
-THUMB = Architecture(THUMB2, "EM_ARM", arm_const.UC_ARM_REG_R0, arm_const.UC_ARM_REG_PC, 0)
-RISCV = Architecture(
-    RV32IM, "EM_RISCV", riscv_const.UC_RISCV_REG_X0, riscv_const.UC_RISCV_REG_PC, 10
-)
-MIPS = Architecture(MIPS64, "EM_MIPS", mips_const.UC_MIPS_REG_0, mips_const.UC_MIPS_REG_PC, 2)
+THUMB = Architecture(THUMB2, arm_const.UC_ARM_REG_R0, arm_const.UC_ARM_REG_PC, 0)
+RISCV = Architecture(RV32IM, riscv_const.UC_RISCV_REG_X0, riscv_const.UC_RISCV_REG_PC, 10)
+MIPS = Architecture(MIPS64, mips_const.UC_MIPS_REG_0, mips_const.UC_MIPS_REG_PC, 2)
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import capstone
 
+from nttgen.isa_models.model import FIRST_FPU
 from nttgen.isa_models.timing import Step
-from nttgen.verify.emulator.architectures import FLOAT, MIPS, PROCESSORS, RISCV, THUMB
+from nttgen.verify.emulator.architectures import MIPS, PROCESSORS, RISCV, THUMB
 
 _PC = 15
 
@@ -125,13 +126,15 @@ def _thumb_registers(text: str) -> list[int]:
     for name in _THUMB_REGISTER.findall(text):
         if name[0] in "sd" and name[1].isdigit():
             width = 1 + (name[0] == "d")
-            numbers += range(FLOAT + width * int(name[1:]), FLOAT + width * (int(name[1:]) + 1))
+            numbers += range(
+                FIRST_FPU + width * int(name[1:]), FIRST_FPU + width * (int(name[1:]) + 1)
+            )
         else:
             numbers.append(_THUMB_NUMBERS[name])
     return numbers
 
 
-_THUMB_NUMBERS = {name: THUMB.number(name) for name in (*THUMB.isa.registers, *THUMB.isa.aliases)}
+_THUMB_NUMBERS = {name: n for n, name in enumerate(THUMB.isa.registers)} | {**THUMB.isa.aliases}
 
 
 def _thumb(mnemonic: str, operands: str, size: int) -> Instruction:

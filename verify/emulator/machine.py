@@ -12,8 +12,11 @@ import unicorn
 from unicorn.unicorn_py3.unicorn import UcError
 
 from nttgen.generator.errors import RequestError, unknown_name
+from nttgen.generator.platform import register_numbers
+from nttgen.isa_models.cores import CORES
+from nttgen.isa_models.model import FIRST_FPU
 from nttgen.isa_models.timing import MEMORY, TIMINGS, Timing
-from nttgen.verify.emulator.architectures import FLOAT, MIPS, PROCESSORS, THUMB
+from nttgen.verify.emulator.architectures import MIPS, PROCESSORS, THUMB
 from nttgen.verify.emulator.fault import Fault
 from nttgen.verify.emulator.memory import RETURN, STACK, STACK_END, Memory
 from nttgen.verify.emulator.program import Program
@@ -38,8 +41,7 @@ class Machine:
         self._processor = PROCESSORS[target]
         self.architecture = self._processor.architecture
         self.byteorder = self._processor.byteorder
-        wanted = (self.architecture.elf_machine, self.architecture.word, self.byteorder == "little")
-        if (image.machine, image.word, image.little_endian) != wanted:
+        if not image.is_for(CORES[target]):
             raise RequestError(f"{image.path} was not built for {target}")
         self._engine = self._processor.start()
         self._memory = Memory(self._engine, image)
@@ -95,7 +97,7 @@ class Machine:
             raise self._stopped(error, watcher, entry)
         watcher.edges[watcher.last, None] += 1
         abi = architecture.abi
-        floats = (FLOAT + number for number in abi.saved_fpu if FLOAT + number in before)
+        floats = (FIRST_FPU + number for number in abi.saved_fpu if FIRST_FPU + number in before)
         kept = (*abi.saved, *abi.fixed, architecture.sp, *floats)
         return Run(
             value=self._get(architecture.result),
@@ -127,14 +129,14 @@ class Machine:
         self.write(top, stacked)
 
         registers = [*range(13)] if architecture is THUMB else [*range(1, 32)]
-        registers += range(FLOAT, FLOAT + 32 * ("fpu" in self._processor.features))
+        registers += range(FIRST_FPU, FIRST_FPU + 32 * ("fpu" in self._processor.features))
         values = {register: random.getrandbits(8 * word) for register in registers}
         values |= zip(architecture.abi.arguments, words, strict=False)
         values |= {architecture.sp: top, architecture.abi.link: RETURN | (architecture is THUMB)}
         if architecture is MIPS:
-            values[MIPS.number("t9")] = entry  # as position-independent callers leave it
+            values[MIPS.isa.aliases["t9"]] = entry  # as position-independent callers leave it
         for name in self.image.symbols.keys() & {"_gp", "__global_pointer$"}:
-            values[architecture.number("gp")] = self.address(name)
+            values[register_numbers(CORES[self.target], ["gp"])[0]] = self.address(name)
         for register, value in values.items():
             self._engine.reg_write(architecture.engine_register(register), value)
         return top, values

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import pickle
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,15 +11,15 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from nttgen.generator.manifest import MANIFEST, Manifest, ManifestError
-from nttgen.isa_models.timing import TIMINGS
-from nttgen.verify.checks.conduct import Finding, conduct
+from nttgen.verify.checks.conduct import conduct
 from nttgen.verify.emulator import Fault, Machine, Run
+from nttgen.verify.hosting import run_on_host
 from nttgen.verify.image import Image
 from nttgen.verify.primitives.cases import CASES, ByteOrder, Case, Secrets
-from nttgen.verify.report import Progress, Report
-from nttgen.verify.toolchain import BASE, HOST, TRAP_UNDEFINED, Toolchain
+from nttgen.verify.report import Finding, Progress, Report
+from nttgen.verify.sources import build_findings, sources_of
+from nttgen.verify.toolchain import HOST, TRAP_UNDEFINED, Toolchain
 
-_HOST_SECONDS = 60
 _INSTRUCTIONS = 5_000_000  # for one call; the longest takes a twentieth of that
 # What the compiler makes of the C is the user's affair: it keeps to no register budget of ours.
 _ASKED_OF_C = ("saved registers", "constant time")
@@ -44,7 +43,7 @@ def verify_primitive(
 ) -> Report:
     entry, report = _read_entry(folder, manifest), Report()
     progress("building")
-    sources = [folder / name for name in manifest.sources]
+    sources = sources_of(folder, manifest)
     with TemporaryDirectory(prefix="nttgen-") as scratch:
         flags = TRAP_UNDEFINED if manifest.target == HOST else ()
         built = tools.build(sources, Path(scratch, "primitive"), [folder], flags=flags)
@@ -53,14 +52,10 @@ def verify_primitive(
         if manifest.target == HOST:
             findings = list(_on_host(built, entry))
         else:
-            findings = list(_emulated(built, manifest, entry, report))
-            if manifest.platform.pic:
-                findings.append(("build", _position_independence(sources, tools, Path(scratch))))
-    failures: dict[tuple[str, str], str | None] = {}
-    for subject, (check, failure) in findings:
-        failures[subject, check] = failures.get((subject, check)) or failure
-    for (subject, check), failure in failures.items():
-        report.record(subject, check, failure)
+            image = Image(built)
+            findings = [("build", each) for each in build_findings(image, folder, manifest, tools)]
+            findings += _emulated(image, manifest, entry, report)
+    report.record_each(findings)
     report.notes.append(f"{entry.name} is tested, not proved")
     return report
 
@@ -76,16 +71,6 @@ def _read_entry(folder: Path, manifest: Manifest) -> _Entry:
     raise ManifestError(
         f"{folder / MANIFEST} describes no kernels, no scheme and no primitive; generate it again"
     )
-
-
-def _position_independence(sources: Sequence[Path], tools: Toolchain, scratch: Path) -> Finding:
-    assembly = [source for source in sources if source.suffix != ".c"]
-    digests = set()
-    for base in (BASE, 2 * BASE):
-        elf = tools.build(assembly, scratch / f"at-{base}.elf", base=base)
-        digests.add(Image(elf).digest)
-    moves = "the assembly's bytes depend on the address at which they are linked"
-    return "position independence", moves if len(digests) > 1 else None
 
 
 def _variants(name: str, order: ByteOrder) -> Iterator[tuple[Case, ...]]:
@@ -111,37 +96,21 @@ def _on_host(library: Path, entry: _Entry) -> Iterator[tuple[str, Finding]]:
         )
         for case in cases
     ]
-    answer = library.with_suffix(".answer")
-    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("host.py")), str(answer)]
     try:
-        done = subprocess.run(
-            command,
-            input=pickle.dumps((str(library), job)),
-            capture_output=True,
-            timeout=_HOST_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        yield entry.name, ("termination", f"still running after {_HOST_SECONDS} s")
+        answer = run_on_host(Path(__file__).with_name("host.py"), library, job)
+    except Fault as fault:
+        yield entry.name, (fault.check, str(fault))
         return
-    if done.returncode or not answer.exists():
-        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        yield entry.name, ("termination", reason or f"ended with status {done.returncode}")
-        return
-    for case, found in zip(cases, pickle.loads(answer.read_bytes()), strict=True):
+    for case, found in zip(cases, pickle.loads(answer), strict=True):
         yield case.subject, _wrong(case, found)
 
 
 def _emulated(
-    elf: Path, manifest: Manifest, entry: _Entry, report: Report
+    image: Image, manifest: Manifest, entry: _Entry, report: Report
 ) -> Iterator[tuple[str, Finding]]:
     platform = manifest.platform
-    timing = TIMINGS[manifest.target].with_options(
-        platform.slow_multiplier, platform.multiplier_latency, platform.wait_states
-    )
-    machine = Machine(elf, manifest.target, timing)
-    report.digest = machine.image.digest
-    writable = sum(len(segment.data) for segment in machine.image.segments if segment.writable)
-    yield "build", ("no writable data", f"holds {writable} bytes" if writable else None)
+    machine = Machine(image, manifest.target, platform.timing_of(manifest.target))
+    report.digest = image.digest
     for variants in _variants(entry.name, machine.byteorder):
         case = variants[0]
         try:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nttgen.generator.errors import RequestError, unknown_name
+from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import Manifest, read_manifest
+from nttgen.generator.platform import register_numbers
 from nttgen.generator.ring import Ring
-from nttgen.isa_models.cores import CORES, Core
+from nttgen.isa_models.cores import CORES
 from nttgen.verify.chaining import chain_failures
 from nttgen.verify.image import Image
 from nttgen.verify.prover.kernel import Subject
 from nttgen.verify.prover.verdict import record_proof
 from nttgen.verify.report import Progress, Report, silent
-from nttgen.verify.toolchain import HOST, BuildError, Toolchain, find_toolchain
+from nttgen.verify.sources import kernel_sources
+from nttgen.verify.toolchain import HOST, BuildError, find_toolchain
 
 
 def prove_folder(
@@ -41,41 +42,22 @@ def prove_folder(
     reserved = register_numbers(core, manifest.platform.reserve)
     progress("building")
     try:
-        image = _build(folder, manifest, tools)
+        with TemporaryDirectory(prefix="nttgen-") as scratch:
+            sources = kernel_sources(folder, manifest)
+            image = Image(tools.build(sources, Path(scratch, "kernels.elf"), [folder]))
     except BuildError as error:
         report.record("build", "assembles", str(error))
         return report
     report.digest = image.digest
     for name, entry in manifest.kernels.items():
         progress(f"proving {name}")
-        symbol = image.symbols.get(entry.contract.symbol)
-        if symbol and symbol.is_global:
+        if failure := image.missing(entry.contract.symbol):
+            report.record(name, "symbol", failure)
+        else:
             subject = Subject(image, core, manifest.ring, entry.contract, reserved=reserved)
             record_proof(name, subject, report, [] if queries is None else queries)
-        else:
-            report.record(name, "symbol", f"the sources define no global {entry.contract.symbol}")
     _record_chain(manifest, manifest.ring, report)
     return report
-
-
-def register_numbers(core: Core, names: Iterable[str]) -> list[int]:
-    numbers = []
-    for name in names:
-        if (number := core.isa.register_number(name)) is None:
-            raise unknown_name(f"register of {core.name}", name, core.isa.registers)
-        numbers.append(number)
-    return numbers
-
-
-def _build(folder: Path, manifest: Manifest, tools: Toolchain) -> Image:
-    # A scheme's C needs the platform's randombytes, and holds none of its kernels.
-    names = [name for name in manifest.sources if not (manifest.scheme and name.endswith(".c"))]
-    for name in names:
-        if not (folder / name).is_file():
-            raise BuildError(f"{folder / name} is missing")
-    with TemporaryDirectory(prefix="nttgen-") as scratch:
-        sources = [folder / name for name in names]
-        return Image(tools.build(sources, Path(scratch) / "kernels.elf", [folder]))
 
 
 def _record_chain(manifest: Manifest, ring: Ring, report: Report) -> None:

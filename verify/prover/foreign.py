@@ -20,7 +20,6 @@ from nttgen.verify.prover.verdict import collector_paused, decide
 from nttgen.verify.report import Progress
 from nttgen.verify.toolchain import Toolchain
 
-_MACHINES = {"thumb1": "EM_ARM", "thumb2": "EM_ARM", "riscv": "EM_RISCV", "mips": "EM_MIPS"}
 _SOURCES = (".S", ".s", ".c")
 _RELOCATABLE = (b"\1\0", b"\0\1")  # e_type, in either byte order
 
@@ -72,8 +71,7 @@ def _for_core(path: Path, core: Core) -> Image:
         symbols = image.symbols
     except (ELFError, MemoryError, OverflowError) as error:
         raise RequestError(f"{path} is a damaged ELF file: {error}") from None
-    found = (image.machine, 8 * image.word, not image.little_endian)
-    if found != (_MACHINES[core.isa.name], core.isa.bits, core.big_endian):
+    if not image.is_for(core):
         raise RequestError(f"{path} was not built for {core.name}; name its core with --target")
     if not symbols:
         raise RequestError(f"{path} has no symbols; give the file as it was before stripping")

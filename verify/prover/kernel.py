@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from nttgen.generator.contract import ALIGNMENT, Contract, Range, coefficient_range
+from nttgen.generator.contract import (
+    ALIGNMENT,
+    INSTRUCTIONS_PER_COEFFICIENT,
+    Contract,
+    Range,
+    coefficient_range,
+)
 from nttgen.generator.ring import Ring
 from nttgen.isa_models.algebra import Value
 from nttgen.isa_models.cores import Core
@@ -23,7 +29,6 @@ from nttgen.verify.prover.variables import ONE, Variable
 
 PROPERTIES = ("result", "range", "memory", "abi", "termination", "constant time", "instructions")
 
-_INSTRUCTIONS_PER_COEFFICIENT = 4000  # far beyond the slowest kernel
 _UNKNOWNS_IN_A_TRANSFORM, _UNKNOWNS_IN_A_PRODUCT = 48, 1024
 
 
@@ -102,7 +107,7 @@ class _Run:
             for argument in subject.arguments or contract.parameters
         ]
         entry = subject.image.symbols[contract.symbol].address
-        self.executor.call(entry, arguments, _INSTRUCTIONS_PER_COEFFICIENT * self._ring.n)
+        self.executor.call(entry, arguments, INSTRUCTIONS_PER_COEFFICIENT * self._ring.n)
         if memory.aliasing_hazard:
             message = "reads a[i] after writing r[i], which goes wrong where r is a"
             raise NotProvedError("result", message, memory.aliasing_hazard)

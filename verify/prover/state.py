@@ -8,12 +8,11 @@ from operator import itemgetter
 from nttgen.isa_models.algebra import Value
 from nttgen.isa_models.cores import Core
 from nttgen.isa_models.decoding import Instruction
-from nttgen.isa_models.model import Operand, OperandValue
+from nttgen.isa_models.model import FIRST_FPU, Operand, OperandValue
 from nttgen.verify.prover.algebra import AffineAlgebra
 from nttgen.verify.prover.failure import NotProvedError
 from nttgen.verify.prover.values import Deferred
 
-FPU = 32  # the place of s0 in `State.values`
 _DISCARDED = 64  # the place of what is written to the zero register
 
 
@@ -35,13 +34,12 @@ class State:
         self._forbidden = set(reserved)
         self._half = 1 << core.isa.bits - 1
         self._implicit: dict[str, _Effects] = {}
-        self.values: list[Value] = [self._unknown(self.name(place)) for place in range(_DISCARDED)]
+        self.values: list[Value] = [
+            self._unknown(self._isa.register_name(place)) for place in range(_DISCARDED)
+        ]
         self.values.append(0)
         if core.isa.zero is not None:
             self.values[core.isa.zero] = 0
-
-    def name(self, place: int) -> str:
-        return self._isa.registers[place] if place < len(self._isa.registers) else f"s{place - FPU}"
 
     def write(self, place: int, value: Value) -> None:
         if type(value) is int and not -self._half <= value < self._half:
@@ -59,7 +57,7 @@ class State:
         """Where a register operand, or each register of a list, is held."""
         assert not isinstance(value, str)
         numbers = value if isinstance(value, tuple) else (value,)
-        return [number + FPU * operand.kind.startswith("fpu") for number in numbers]
+        return [number + FIRST_FPU * operand.kind.startswith("fpu") for number in numbers]
 
     def destination(self, place: int) -> int:
         return _DISCARDED if place == self._isa.zero else place
@@ -119,12 +117,16 @@ class State:
         if control and control.links and not results:
             results = [self._isa.abi.link]
         for place in self._forbidden.intersection(results):
-            raise NotProvedError("abi", f"writes {self.name(place)}, which is reserved")
+            raise NotProvedError(
+                "abi", f"writes {self._isa.register_name(place)}, which is reserved"
+            )
 
     def check_restored(self, before: Sequence[Value]) -> None:
         abi = self._isa.abi
-        kept = (*abi.saved, *abi.fixed, abi.stack_pointer, *(FPU + n for n in abi.saved_fpu))
-        if changed := [self.name(p) for p in kept if not self.same(self.values[p], before[p])]:
+        kept = (*abi.saved, *abi.fixed, abi.stack_pointer, *(FIRST_FPU + n for n in abi.saved_fpu))
+        if changed := [
+            self._isa.register_name(p) for p in kept if not self.same(self.values[p], before[p])
+        ]:
             raise NotProvedError("abi", f"returns without restoring {', '.join(changed)}")
 
     def _unknown(self, name: str) -> Value:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nttgen.generator.manifest import PlatformEntry
+from nttgen.generator.platform import PlatformOptions
 from nttgen.verify.checks.conduct import conduct
 from nttgen.verify.checks.inputs import Cases, cases_for
 from nttgen.verify.checks.results import out_of_range, wrong_result
@@ -40,7 +40,7 @@ def find_witness(subject: Subject, suspect: int | None) -> str | None:
         quiet = min(max(0, lo), hi)
         impulse = np.where(np.arange(ring.n) == suspect, quiet + 1 if quiet < hi else lo, quiet)
         batches.insert(0, Cases([f"impulse at {suspect}"], {"a": impulse[None]}))
-    platform = PlatformEntry(reserve=tuple(subject.core.isa.registers[r] for r in subject.reserved))
+    platform = PlatformOptions(reserve=tuple(map(subject.core.isa.register_name, subject.reserved)))
     for cases in batches:
         try:
             outputs, runs = runner(contract, cases)

@@ -20,7 +20,7 @@ def main() -> None:
         library = ctypes.CDLL(path)
         function = library[symbol]
     except (OSError, AttributeError) as error:
-        sys.exit(str(error).removeprefix(path + ": "))
+        sys.exit(f"symbol: {str(error).removeprefix(path + ': ')}")
     head = _MARGIN + _MARGIN[:offset]
     before = [head + data + _MARGIN for data in (*outputs, *inputs)]
     buffers = [ctypes.create_string_buffer(data, len(data)) for data in before]
@@ -28,7 +28,7 @@ def main() -> None:
     status = function(*(ctypes.byref(buffer, len(head)) for buffer in buffers))
     after = [buffer.raw[len(head) : -len(_MARGIN)] for buffer in buffers[: len(outputs)]]
     if [buffer.raw for buffer in buffers] != [head + data + _MARGIN for data in (*after, *inputs)]:
-        sys.exit("writes outside its outputs")
+        sys.exit("memory: writes outside its outputs")
     account = ctypes.create_string_buffer(account_size)
     library.nttgen_account(account)
     Path(sys.argv[1]).write_bytes(pickle.dumps((status, after, account.raw)))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import pickle
 import struct
-import subprocess
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -13,17 +12,15 @@ from itertools import count
 from pathlib import Path
 
 from nttgen.generator.manifest import MANIFEST, Manifest, ManifestError
-from nttgen.isa_models.timing import TIMINGS
 from nttgen.verify.emulator import Fault, Machine, Run
+from nttgen.verify.hosting import run_on_host
 from nttgen.verify.schemes import host
 from nttgen.verify.schemes.harness import HEADER, MOST_REQUESTS, harness_source
-from nttgen.verify.toolchain import HOST, Toolchain
+from nttgen.verify.toolchain import HOST, TRAP_UNDEFINED, Toolchain
 
 SECRET_BYTES = 32
 _ACCOUNT = struct.Struct(f"<{3 + MOST_REQUESTS}I")
 _JUNK = b"\x5a"  # what outputs hold before a call
-_HOST_FLAGS = ("-std=c99", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error")
-_HOST_SECONDS = 60
 _MOST_BYTES = 1 << 16  # of a key or a ciphertext
 
 
@@ -89,11 +86,7 @@ class Party(ABC):
 class EmulatedParty(Party):
     def __init__(self, manifest: Manifest, elf: Path, target: str) -> None:
         super().__init__(manifest, elf)
-        platform = manifest.platform
-        timing = TIMINGS[target].with_options(
-            platform.slow_multiplier, platform.multiplier_latency, platform.wait_states
-        )
-        self.machine = Machine(elf, target, timing)
+        self.machine = Machine(elf, target, manifest.platform.timing_of(target))
 
     def _call(self, call: _Call) -> Answer:
         machine = self.machine
@@ -122,21 +115,12 @@ class EmulatedParty(Party):
 
 class HostParty(Party):
     def _call(self, call: _Call) -> Answer:
-        result = self.path.with_suffix(".answer")
-        job = (str(self.path), call.symbol, call.outputs, call.inputs, call.random, call.seed)
+        job = (call.symbol, call.outputs, call.inputs, call.random, call.seed, self.offset)
         try:
-            done = subprocess.run(
-                [sys.executable, "-I", "-S", host.__file__, result],
-                input=pickle.dumps((*job, self.offset, _ACCOUNT.size)),
-                capture_output=True,
-                timeout=_HOST_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            raise CallError(f"did not return in {_HOST_SECONDS} s") from None
-        if done.returncode:
-            crash = f"crashed, or did something undefined (status {done.returncode})"
-            raise CallError(done.stderr.decode(errors="replace").strip() or crash)
-        status, outputs, account = pickle.loads(result.read_bytes())
+            answer = run_on_host(Path(host.__file__), self.path, *job, _ACCOUNT.size)
+        except Fault as fault:
+            raise CallError(str(fault)) from None
+        status, outputs, account = pickle.loads(answer)
         return Answer(status, tuple(outputs), *self._account(account))
 
 
@@ -171,7 +155,7 @@ class Builder:
         watched = watched and (tools.target != HOST or sys.platform == "linux")
         harness = output.with_suffix(".c")
         harness.write_text(harness_source(manifest, watched))
-        flags = list(_HOST_FLAGS) if tools.target == HOST else []
+        flags = list(TRAP_UNDEFINED) if tools.target == HOST else []
         if probed:
             header = output.with_suffix(".h")
             header.write_text(HEADER)

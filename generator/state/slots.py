@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from nttgen.generator.backend.code import PARKS, STACK, Pointer, Reg
-from nttgen.generator.placement.residency import LOOP, Life, Residency, moments
+from nttgen.generator.state.residency import LOOP, Life, Residency, moments
 
 
 class Slot(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from nttgen.generator.backend.code import Body, Carried, Load, Operation, Reg, Statement, Store
-from nttgen.generator.placement.residency import (
+from nttgen.generator.state.residency import (
     CLOSING,
     LOOP,
     OPENING,
@@ -18,7 +18,7 @@ from nttgen.generator.placement.residency import (
     Residency,
     moments,
 )
-from nttgen.generator.placement.slots import Slot, Stay, lodge, park, stays
+from nttgen.generator.state.slots import Slot, Stay, lodge, park, stays
 
 _HANDOVER = "handover"  # no instruction: its result is its source, with a life of its own
 _BURST = "burst"  # nor this: its sources are stored here, and its result is room for their address
@@ -49,10 +49,10 @@ class Program:
 def placed(program: Program, limits: Limits) -> Body:
     """A body that does the same within the limits."""
     _hand_over(program)
-    return Placement(program, limits).rewritten()
+    return StateLayout(program, limits).rewritten()
 
 
-class Placement:
+class StateLayout:
     def __init__(self, program: Program, limits: Limits) -> None:
         self.program, self.limits = program, limits
         self.residency = Residency(program.body, program.origins, limits)
@@ -125,7 +125,7 @@ def _hand_over(program: Program) -> None:
 
 class _Writer:
     def __init__(
-        self, placement: Placement, slots: Mapping[Stay, Slot], bursts: Mapping[int, list[Stay]]
+        self, placement: StateLayout, slots: Mapping[Stay, Slot], bursts: Mapping[int, list[Stay]]
     ) -> None:
         self.source, self.residency = placement.program.body, placement.residency
         self.size = placement.limits.word

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nttgen.generator.backend.addressing import Block
+from nttgen.generator.backend.blocks import Block
 from nttgen.generator.backend.colour import colour
 from nttgen.generator.backend.costs import Costs
 from nttgen.generator.backend.homes import CrowdedError, Homes
@@ -20,7 +20,7 @@ from nttgen.generator.errors import InfeasibleError
 WORTH_SCHEDULING = 40  # executed instructions, from which an estimate gathers a block's loads
 
 
-class Plan:
+class Allocation:
     """Raises `CrowdedError` if the blocks do not fit beside these residents."""
 
     def __init__(self, costs: Costs, resident: Sequence[Value]) -> None:

@@ -1,7 +1,8 @@
 """Picks the way of addressing and the values that stay in registers.
 
-Plans are ranked by their estimates. A quick search tries the likeliest choices; a thorough one goes
-on to their neighbours. Both count their work in instructions, so the result never depends on time.
+Allocations are ranked by their estimates. A quick search tries the likeliest choices; a thorough
+one goes on to their neighbours. Both count their work in instructions, so the result never depends
+on time.
 """
 
 from __future__ import annotations
@@ -9,23 +10,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from math import inf
 
-from nttgen.generator.backend.addressing import Lowered
+from nttgen.generator.backend.allocation import Allocation
+from nttgen.generator.backend.blocks import Lowered
 from nttgen.generator.backend.costs import Costs
 from nttgen.generator.backend.homes import CrowdedError
 from nttgen.generator.backend.instruction import Value
 from nttgen.generator.backend.interface import Layout
 from nttgen.generator.backend.machine import Machine
-from nttgen.generator.backend.plan import Plan
 from nttgen.generator.backend.usage import Usage
 
 EXCHANGES = 3  # residents and others, on each side of the cut, that a thorough search exchanges
 QUICK_WORK, THOROUGH_WORK = 2_500, 4_000  # instructions fitted
 PARKED_FROM = (4, 2.5)  # fetches in one run of the body
 OUTER_WORK = 40  # what the blocks around the body count for
-CLOSE = 1.04  # a way of addressing whose first plan is within this factor of the best is pursued
+CLOSE = 1.04  # a way of addressing that starts within this factor of the best is pursued
 
 
-class Search:
+class ResidentSearch:
     def __init__(self, lowerings: Iterable[Lowered], machine: Machine, layout: Layout) -> None:
         self.machine = machine
         self.ways = [
@@ -33,10 +34,10 @@ class Search:
             for lowered in lowerings
         ]
 
-    def plans(self) -> list[Plan]:
+    def allocations(self) -> list[Allocation]:
         """Those that fit, the most promising first."""
-        plans = [plan for way in self.ways for plan in way.plans()]
-        return sorted(plans, key=lambda plan: plan.estimate)
+        allocations = [allocation for way in self.ways for allocation in way.allocations()]
+        return sorted(allocations, key=lambda allocation: allocation.estimate)
 
     def follow(self, count: int) -> None:
         """Take as many residents as served a nest like this one."""
@@ -56,10 +57,10 @@ class Search:
         starts = {way: way.estimate(way.ranking[: way.likely_count()]) for way in self.ways}
         limit = min(starts.values()) * CLOSE ** (3 if thorough else 1)
         for way in sorted(self.ways, key=starts.__getitem__):
-            if starts[way] <= limit or not self.plans():
+            if starts[way] <= limit or not self.allocations():
                 way.climb(work)
         self._park_recurring(thorough)
-        if thorough and self.plans():
+        if thorough and self.allocations():
             min(self.ways, key=Residents.best).explore(work)
 
 
@@ -70,26 +71,26 @@ class Residents:
         self.costs = costs
         result = costs.usage.lowered.result
         self.ranking = [value for value in costs.ranking() if value is not result]
-        self.tried: dict[frozenset[Value], Plan | None] = {}
+        self.tried: dict[frozenset[Value], Allocation | None] = {}
 
-    def plans(self) -> list[Plan]:
-        plans = filter(None, self.tried.values())
+    def allocations(self) -> list[Allocation]:
+        allocations = filter(None, self.tried.values())
         if self.costs.layout.twiddles == "registers":
-            return list(filter(Plan.resident_constants, plans))
-        return list(plans)
+            return list(filter(Allocation.resident_constants, allocations))
+        return list(allocations)
 
     def best(self) -> float:
-        return min((plan.estimate for plan in self.plans()), default=inf)
+        return min((allocation.estimate for allocation in self.allocations()), default=inf)
 
     def estimate(self, resident: list[Value]) -> float:
         key = frozenset(resident)
         if key not in self.tried:
             try:
-                self.tried[key] = Plan(self.costs, resident)
+                self.tried[key] = Allocation(self.costs, resident)
             except CrowdedError:
                 self.tried[key] = None
-        plan = self.tried[key]
-        return plan.estimate if plan else inf
+        allocation = self.tried[key]
+        return allocation.estimate if allocation else inf
 
     def _spare(self, count: int) -> int:
         """The registers left over if the first values are resident and no data is parked."""
@@ -127,9 +128,11 @@ class Residents:
                 return
 
     def explore(self, work: int) -> None:
-        """Go on from the best plan by adding, dropping or exchanging one resident at a time."""
+        """Go on from the best by adding, dropping or exchanging one resident at a time."""
         best = None
-        while best is not (best := min(self.plans(), key=lambda plan: plan.estimate)):
+        while best is not (
+            best := min(self.allocations(), key=lambda allocation: allocation.estimate)
+        ):
             for resident in self._neighbours(set(best.homes.resident)):
                 if self._exhausted(work):
                     return

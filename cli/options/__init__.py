@@ -1,4 +1,7 @@
-"""Every option, once. The command line, the Python API and nttgen.toml all read these tables."""
+"""Every option, once. The command line, the Python API and nttgen.toml all read these tables.
+
+They stand apart from the commands' work, so that `--help` answers at once.
+"""
 
 from __future__ import annotations
 

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from nttgen.generator.backend.addressing import Lowered, lowerings
+from nttgen.generator.backend.addressing import lowerings
+from nttgen.generator.backend.allocation import Allocation
+from nttgen.generator.backend.blocks import Lowered
 from nttgen.generator.backend.code import LoopNest
 from nttgen.generator.backend.costs import Costs
 from nttgen.generator.backend.interface import Function, Layout
@@ -14,7 +16,6 @@ from nttgen.generator.backend.link import link
 from nttgen.generator.backend.listing import Item
 from nttgen.generator.backend.machine import Machine, NeedsLinkRegisterError
 from nttgen.generator.backend.nest import finished
-from nttgen.generator.backend.plan import Plan
 from nttgen.generator.backend.unroll import parks_in_use, unroll
 from nttgen.generator.backend.usage import Usage
 from nttgen.generator.errors import InfeasibleError
@@ -40,7 +41,7 @@ def functions(
         while True:
             lowered = next(islice(lowerings(unrolled, machine, base), way, None))
             try:
-                compiled = finished(_plan(machine, lowered, keeps_control), nest, _LAYOUT)
+                compiled = finished(_allocation(machine, lowered, keeps_control), nest, _LAYOUT)
             except (InfeasibleError, NeedsLinkRegisterError):
                 break
             code = compiled.code
@@ -53,7 +54,7 @@ def functions(
             base = needed
 
 
-def _plan(machine: Machine, lowered: Lowered, keeps_control: bool) -> Plan:
+def _allocation(machine: Machine, lowered: Lowered, keeps_control: bool) -> Allocation:
     costs = Costs(Usage(lowered), machine, _LAYOUT)
     resident = list(lowered.carried)
     if lowered.body.test:
@@ -61,4 +62,4 @@ def _plan(machine: Machine, lowered: Lowered, keeps_control: bool) -> Plan:
         resident += [cursor.value for cursor in lowered.cursors if cursor.value in read]
         if keeps_control:
             resident += [lowered.body.test[0], costs.table_pointer]
-    return Plan(costs, resident)
+    return Allocation(costs, resident)

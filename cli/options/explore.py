@@ -1,4 +1,4 @@
-"""The options of `explore`, apart from its work so that `--help` answers at once."""
+"""The options of `explore`."""
 
 from nttgen import options
 from nttgen.settings import Option

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support.nests import run_nest
 
 from nttgen.generator.backend.code import PARKS, STACK, Constant, LoopNest, Operation, Reg
-from nttgen.generator.placement.residency import Limits
-from nttgen.generator.placement.rewrite import placed
+from nttgen.generator.state.residency import Limits
+from nttgen.generator.state.rewrite import placed
 from nttgen.isa_models.cores import CORES
 from nttgen.targets.bitwise.logic import LOGICS
 from nttgen.targets.chacha.block import block

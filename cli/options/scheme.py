@@ -1,4 +1,4 @@
-"""The options of `scheme` and `kat`, apart from their work so that `--help` loads little."""
+"""The options of `scheme` and `kat`."""
 
 from __future__ import annotations
 

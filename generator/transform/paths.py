@@ -1,0 +1,55 @@
+"""Paths through the layers: each edge is one pass, from one range in memory to the next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from math import inf
+
+from nttgen.generator.backend.code import LoopNest
+from nttgen.generator.backend.interface import Cost
+from nttgen.generator.contract import Range
+from nttgen.generator.transform.estimates import Option, Outline, Price, Rolled
+from nttgen.generator.transform.plan import PassPlan
+
+Place = tuple[int, Range]
+
+
+@dataclass(eq=False)
+class Edge:
+    option: Option
+    entry: Range
+    limit: int
+    outline: Outline | None  # None if the pass is impossible
+    compiled: tuple[PassPlan, LoopNest] | None = None
+    costs: dict[int, Cost | None] = field(default_factory=dict)  # by unrolling; None: impossible
+
+    @property
+    def destination(self) -> Place:
+        assert self.outline
+        return self.option.start + self.option.plan.layers, self.outline.output
+
+    def price(self, unroll: int) -> Price:
+        """Of a compiled edge; an untried unrolling is expected to save its loops."""
+        if cost := self.costs.get(unroll):
+            return Price(cost.cycles, cost.bytes)
+        if unroll in self.costs or not (cost := self.costs[1]):
+            return Price(inf, inf)
+        return Rolled.of(cost).unrolled(unroll)
+
+
+@dataclass(frozen=True)
+class Path(Price):
+    passes: tuple[tuple[Edge, int], ...] = ()  # with the unrolling of each
+
+    def then(self, edge: Edge, unroll: int, price: Price) -> Path:
+        passes = (*self.passes, (edge, unroll))
+        return Path(self.cycles + price.cycles, self.bytes + price.bytes, passes)
+
+
+def pareto(paths: list[Path]) -> list[Path]:
+    """Fastest first, each smaller than the one before."""
+    front: list[Path] = []
+    for each in sorted(paths, key=lambda path: (path.cycles, path.bytes)):
+        if not front or each.bytes < front[-1].bytes:
+            front.append(each)
+    return front

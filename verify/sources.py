@@ -1,0 +1,48 @@
+"""A folder's sources as they stand, and what every build of them must meet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from nttgen.generator.manifest import Manifest
+from nttgen.verify.image import Image
+from nttgen.verify.report import Finding
+from nttgen.verify.toolchain import BASE, BuildError, Toolchain
+
+_OTHER_BASE = BASE + 0x0123_4000
+
+
+def sources_of(folder: Path, manifest: Manifest) -> list[Path]:
+    """Raises `BuildError` if one is missing."""
+    sources = [folder / name for name in manifest.sources]
+    for source in sources:
+        if not source.is_file():
+            raise BuildError(f"{source} is missing")
+    return sources
+
+
+def without_c(sources: Sequence[Path]) -> list[Path]:
+    return [source for source in sources if source.suffix != ".c"]
+
+
+def kernel_sources(folder: Path, manifest: Manifest) -> list[Path]:
+    """For a core. A scheme's C needs the platform's randombytes, and holds none of its kernels."""
+    sources = sources_of(folder, manifest)
+    return without_c(sources) if manifest.scheme else sources
+
+
+def build_findings(
+    image: Image, folder: Path, manifest: Manifest, tools: Toolchain
+) -> Iterator[Finding]:
+    """Further builds are left beside the image's file."""
+    writable = sum(len(segment.data) for segment in image.segments if segment.writable)
+    yield "no writable data", f"holds {writable} bytes" if writable else None
+    if manifest.platform.pic:
+        assembly, moved = without_c(sources_of(folder, manifest)), image.path.with_name("moved.elf")
+        first, second = (
+            Image(tools.build(assembly, moved, [folder], base=base)).digest
+            for base in (BASE, _OTHER_BASE)
+        )
+        moves = "the assembly's bytes depend on the address at which they are linked"
+        yield "position independence", None if first == second else moves
