@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from dataclasses import replace
+
 from nttgen.delivery import deliver, destination
+from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.library import Library
 from nttgen.generator.request import Request
 from nttgen.native_backends import backend_files, backend_requests
@@ -36,11 +40,36 @@ def _backend_product(name: str, request: Request, command: str) -> Product:
 
 
 def compile_request(request: Request) -> Library:
-    from nttgen.generator.pipeline import compile_library, inverse_is_worth_a_core
     from nttgen.reduction_bounds import check_constants
-    from nttgen.targets.registry import target_for
 
     request = check_constants(request)
+    try:
+        return _compile(request)
+    except InfeasibleError as error:
+        if budget := _working_budget(request):
+            raise InfeasibleError(f"{error}; --registers {budget} would work") from None
+        raise
+
+
+def _working_budget(request: Request) -> int | None:
+    """The least above the request's own. Plans that lack registers fail early, so this is quick."""
+    from nttgen.targets.registry import machine_for
+
+    platform = request.platform
+    if platform.registers is None or request.max_bytes:  # a lack of bytes has its own advice
+        return None
+    most = len(machine_for(replace(platform, registers=None)).writable)
+    for budget in range(platform.registers + 1, most + 1):
+        with suppress(InfeasibleError):
+            _compile(replace(request, platform=replace(platform, registers=budget)))
+            return budget
+    return None
+
+
+def _compile(request: Request) -> Library:
+    from nttgen.generator.pipeline import compile_library, inverse_is_worth_a_core
+    from nttgen.targets.registry import target_for
+
     target = target_for(request.platform)
     if not inverse_is_worth_a_core(request):
         return compile_library(request, target)

@@ -31,12 +31,26 @@ class Cost:
 class Layout:
     """How to lay out one loop nest."""
 
-    unroll: int = 1  # copies of the body in the innermost loop; divides that loop's count
+    unroll: int = 1  # copies of the body; see `copies_by_loop`
     twiddles: str = "auto"  # where constants are held: one of `request.TWIDDLE_HOMES`
     # Columns stand in an order that depends on their values alone, and equal tables of one file
     # are stored once.
     shared_table: bool = False
     spill: bool = False  # data may go to the stack when registers run out
+
+
+def copies_by_loop(counts: Sequence[int], copies: int) -> list[int] | None:
+    """How many iterations of each loop so many copies of a body cover; None if they do not fit.
+
+    They cover whole loops from the innermost outwards, and then a divisor of the next one's count.
+    """
+    shares: list[int] = []
+    for count in reversed(counts):
+        shares.insert(0, min(count, copies))
+        if max(count, copies) % shares[0]:
+            return None
+        copies //= shares[0]
+    return shares if copies == 1 else None
 
 
 @dataclass(frozen=True)

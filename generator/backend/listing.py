@@ -91,7 +91,7 @@ def address_reads(instruction: Instruction) -> list[object]:
     return [instruction.sources[place] for place in _address_places(instruction.form)]
 
 
-def _step(instruction: Instruction, taken: bool, stack_pointer: Value) -> Step:
+def timing_step(instruction: Instruction, taken: bool, stack_pointer: Value) -> Step:
     form = instruction.form
     reads, writes = frozenset(instruction.reads), frozenset(instruction.writes)
     if form.access is None:
@@ -198,7 +198,7 @@ class CycleCounter:
         for instruction in run:
             form = instruction.form
             taken = form.control is not None and (conditions or form.meaning is None)
-            step = _step(instruction, taken, self.stack_pointer)
+            step = timing_step(instruction, taken, self.stack_pointer)
             if not steps or steps[-1].taken:  # only a branch target's width matters
                 step = step._replace(size=instruction.size())
             steps.append(step)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from nttgen.generator.backend.code import (
     Store,
 )
 from nttgen.generator.backend.instruction import Instruction, Known, Operand, Value, assign
+from nttgen.generator.backend.interface import copies_by_loop
 from nttgen.generator.backend.machine import Machine
 from nttgen.generator.errors import InfeasibleError
 
@@ -73,13 +76,21 @@ class _Unroller:
         sections = nest.body.opening or nest.body.closing or nest.body.carried
         real = [axis for axis, count in enumerate(counts) if count > 1 or axis in open_ended]
         self.axis = last if sections or not real else real[-1]
-        if copies > 1:
-            if not counts or counts[self.axis] % copies or self.axis in open_ended:
-                raise InfeasibleError(f"the innermost loop cannot be unrolled {copies} times")
-            counts[self.axis] //= copies
+        # Only plain counted loops can be unrolled whole, so that the next one out is copied too.
+        first = self.axis if sections else max(open_ended, default=-1) + 1
+        inner = () if self.axis in open_ended else tuple(counts[first : self.axis + 1])
+        shares = copies_by_loop(inner, copies)
+        if shares is None:
+            loops = " x ".join(map(str, counts))
+            raise InfeasibleError(f"{loops} iterations cannot be unrolled {copies} times")
+        self.shares = [1] * len(counts)
+        self.shares[first : first + len(shares)] = shares
+        counts = [count // share for count, share in zip(counts, self.shares, strict=True)]
+        # For each copy of the body, its iteration of each loop.
+        self.places = list(product(*map(range, self.shares)))
         self.kept = [axis for axis in real if counts[axis] > 1 or axis in open_ended]
         steps = {
-            pointer: tuple(step[a] * (copies if a == self.axis else 1) for a in self.kept)
+            pointer: tuple(step[axis] * self.shares[axis] for axis in self.kept)
             for pointer, step in nest.steps.items()
         }
         self.out = Unrolled(nest, tuple(counts[axis] for axis in self.kept), steps)
@@ -182,7 +193,7 @@ class _Unroller:
             if isinstance(statement.pointer, Pointer):
                 pointer = statement.pointer
                 if copy and pointer in self.nest.steps:
-                    offset += copy * self.nest.steps[pointer][self.axis]
+                    offset += sum(map(mul, self.places[copy], self.nest.steps[pointer]))
             else:
                 pointer = self._value(statement.pointer, copy)
             if isinstance(statement, Store):
@@ -205,9 +216,11 @@ class _Unroller:
 
     def _known(self, constant: Constant, copy: int) -> Known:
         values = constant.values
-        if self.copies > 1 and values.shape[self.axis] > 1:
-            values = values.take(np.arange(copy, values.shape[self.axis], self.copies), self.axis)
-            if (values == (first := values.take([0], self.axis))).all():
+        for axis, (place, share) in enumerate(zip(self.places[copy], self.shares, strict=True)):
+            if share > 1 and values.shape[axis] > 1:
+                values = values.take(np.arange(place, values.shape[axis], share), axis)
+        for axis in self.kept if self.copies > 1 else ():
+            if values.shape[axis] > 1 and (values == (first := values.take([0], axis))).all():
                 values = first
         values = values.reshape([values.shape[axis] for axis in self.kept])
         level = max((a + 1 for a, length in enumerate(values.shape) if length > 1), default=0)

@@ -101,11 +101,6 @@ class TransformCompiler:
                     "arithmetic for these options:", step.arithmetic, self.strategies
                 )
             lowered = lower(problem, start, step, known)
-            if lowered.nest.body.counts[-1] % step.unroll:
-                raise InfeasibleError(
-                    f"a loop of {lowered.nest.body.counts[-1]} iterations cannot be unrolled "
-                    f"{step.unroll} times"
-                )
             nests.append(backend.compile(lowered.nest, layout_for(self.request, step.unroll)))
             start, known = start + step.layers, lowered.output
             bounds += lowered.bounds

@@ -31,8 +31,8 @@ def pass_plans(problem: Problem, start: int, size: int, arithmetic: str) -> Iter
         return
     if slots >= (capacity := problem.target.backend.capacity):
         raise InfeasibleError(
-            f"merging {size} layers keeps {slots} registers of coefficients at once, and even with "
-            f"parking there is room for {capacity} values in all"
+            f"a pass of {size} layer{'s' * (size > 1)} keeps {slots} registers of coefficients at "
+            f"once, and even with parking there is room for {capacity} values in all"
         )
     if lanes > 1 and gap == 1 and request.tables == "shared":
         return  # within a register the two directions need twiddles of opposite signs

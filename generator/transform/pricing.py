@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from nttgen.generator.backend.code import Constant, LoopNest, Operation, Statement
-from nttgen.generator.backend.interface import Backend, Cost, Layout
+from nttgen.generator.backend.interface import Backend, Cost, Layout, copies_by_loop
 from nttgen.generator.backend.signature import signature
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
@@ -28,6 +28,7 @@ from nttgen.generator.transform.span import Twiddle
 
 MOST_UNROLLED = 16
 MOST_STATEMENTS = 600  # in an unrolled loop
+_SHORT_LOOP = 4  # iterations; round a longer loop, the next one costs too little to unroll
 
 _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = WeakKeyDictionary()
 
@@ -62,7 +63,7 @@ class Pricer:
         shape = tuple((s.action, s.inputs, tuple(w.ones for w in s.twiddles)) for s in steps)
         ends = (start == 0, start + plan.layers == len(self.problem.network.layers))
         pattern = self._patterns.setdefault((plan.arithmetic, shape, ends), len(self._patterns))
-        slots, count = len(span.offsets), span.counts[-1]
+        slots = len(span.offsets)
         # How far apart the coefficients lie, and which loops change the twiddles, decide how many
         # registers addressing takes.
         reach = (span.offsets[-1] - span.offsets[0]).bit_length()
@@ -71,7 +72,9 @@ class Pricer:
         place = (reach // 3, varying, len(span.counts))
         families = ((start, plan), (style, place), style, (slots, place), slots, None)
         most = min(self.problem.request.unroll or MOST_UNROLLED, MOST_STATEMENTS / work)
-        unrollings = (1, *(n for n in range(2, int(most) + 1) if count % n == 0))
+        if span.counts[-1] > _SHORT_LOOP:
+            most = min(most, span.counts[-1])
+        unrollings = (1, *(n for n in range(2, int(most) + 1) if copies_by_loop(span.counts, n)))
         table = (len(tabled), entries / span.lanes, twiddle)
         return Option(start, plan, pattern, span.counts, slots, work, *table, families, unrollings)
 

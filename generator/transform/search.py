@@ -25,7 +25,7 @@ from nttgen.generator.transform.pricing import Pricer
 
 _PLACES = 3  # the most ranges to go on from, at each layer
 _WORTH_OF_RANGE = 1.0  # cycles a coefficient that a tighter range may save the passes after it
-_DETOUR = 1.07  # passes on no path within this factor of the best, as counted, are not lowered
+_DETOUR = 1.15  # passes on no path within this factor of the best, as counted, are not lowered
 
 
 class Search:

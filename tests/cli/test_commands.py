@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import sys
 from xml.etree import ElementTree
@@ -86,6 +87,24 @@ def test_a_refusal_is_one_message_and_writes_nothing(tmp_path, monkeypatch, word
     assert advice in result.stderr
     assert not result.stdout
     assert not list(tmp_path.iterdir())
+
+
+def test_too_few_registers_are_met_with_the_least_that_work(tmp_path):
+    request = ("generate", *M4, "--kernels", "ntt", "--merge", "2+2", "-o", tmp_path, "--registers")
+    advice = re.search(r"--registers (\d+) would work", invoke(*request, 3, status=2).stderr)
+    invoke(*request, int(advice[1]) - 1, status=2)
+    invoke(*request, advice[1])
+
+
+def test_fpu_registers_can_be_reserved(tmp_path):
+    ring = ("--n", 32, "--q", 8380417, "--target", "cortex-m4f", "--kernels", "ntt", "--merge", 5)
+    invoke("generate", *ring, "--reserve", "s0-s3", "-o", tmp_path)
+    source = next(tmp_path.glob("*.S"))
+    assert re.search(r"vmov +s4, ", source.read_text())
+
+    source.write_text(re.sub(r"(vmov +)s4, (\w+)", r"\g<0>\n\1s3, \2", source.read_text()))
+    for check in ("verify", "prove"):
+        assert "writes s3" in invoke(check, tmp_path, status=1).stdout
 
 
 def test_a_refusal_is_json_too():

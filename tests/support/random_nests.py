@@ -7,7 +7,7 @@ import numpy as np
 from support.nests import run_nest
 
 from nttgen.generator.backend.code import STACK, Body, LoopNest, Pointer
-from nttgen.generator.backend.interface import Layout
+from nttgen.generator.backend.interface import Layout, copies_by_loop
 from nttgen.generator.platform import Platform
 from nttgen.generator.request import TWIDDLE_HOMES
 from nttgen.isa_models.cores import CORES
@@ -62,10 +62,13 @@ def random_case(seed, target):
     layouts = []
     for nest in nests:
         fixed = nest.until or (nest.repeat and len(nest.body.counts) == 1)
-        divisors = [n for n in (1, 1, 2, 3, 4) if nest.body.counts[-1] % n == 0]
+        body = nest.body
+        plain = not (nest.repeat or body.opening or body.closing or body.carried)
+        loops = body.counts if plain else body.counts[-1:]
+        copies = [n for n in (1, 1, 2, 3, 4, 6, 8) if copies_by_loop(loops, n)]
         layouts.append(
             Layout(
-                unroll=1 if fixed else random.choice(divisors),
+                unroll=1 if fixed else random.choice(copies),
                 twiddles=random.choice(("auto",) * 12 + TWIDDLE_HOMES),
                 shared_table=random.random() < 0.2,
                 spill=random.random() < 0.5,

@@ -137,7 +137,7 @@ def test_too_few_registers_are_refused(tmp_path):
             "chacha20.c",
             r"length > 0; length--",
             "length + 1; length--",
-            "termination",
+            "memory",
         ),
         (
             "chacha20",

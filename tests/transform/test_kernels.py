@@ -161,6 +161,17 @@ def test_a_plan_rebuilds_its_kernel():
         )
 
 
+def test_unrolling_goes_on_into_the_outer_loop(tmp_path):
+    def unrolled(copies):
+        return transforms(
+            KYBER, "cortex-m3", ["ntt"], plan=f"cooley-tukey:3,plantard+2,plantard,unroll={copies}"
+        )
+
+    inner, outer = (unrolled(copies).kernels["ntt"].function.cost for copies in (2, 8))
+    assert outer.categories["loops"] < inner.categories["loops"]
+    assert_right(unrolled(8), tmp_path)
+
+
 def test_computed_twiddles_shrink_the_table(tmp_path):
     options = {"merge": (3, 3), "reduction": "plantard"}
     full = transforms(make_ring(64, 12289), "cortex-m4", ["ntt"], tables="full", **options)
@@ -186,7 +197,7 @@ def test_both_directions_can_share_tables(target, q, tmp_path):
     ("options", "message"),
     [
         ({"merge": (3, 3)}, "has 6 layers, but this ring has 5.*2\\+2\\+1 would work"),
-        ({"merge": (5,), "packing": "single"}, "merging 5 layers.*merge fewer layers"),
+        ({"merge": (5,), "packing": "single"}, "a pass of 5 layers.*merge fewer layers"),
         ({"max_bytes": 100}, "does not fit in 100 bytes; --max-bytes \\d+ would work"),
         ({"plan": "cooley-tukey:5"}, "is no plan"),
         ({"plan": "cooley-tukey:3,fraction,unroll=3+2,fraction"}, "cannot be unrolled 3 times"),

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from unicorn import arm_const
 from unicorn.unicorn_py3.unicorn import Uc, UcError, uclib
 
-from nttgen.verify.emulator.architectures import MIPS, Processor
+from nttgen.verify.emulator.architectures import MIPS, THUMB, Processor
 from nttgen.verify.toolchain import HOST, TOOLCHAINS, BuildError, MissingToolError, find_toolchain
 
 # One row an event: address, size | kind << 16, pc, sp.
@@ -68,6 +68,8 @@ void on_access(void *uc, int type, uint64_t address, int size, int64_t value, st
     record(uc, s, address, size | kind << 16, get(uc, s, s->pc));
     if (status & {_IT_STATE}) status &= ~{_IT_STATE}, s->reg_write(uc, s->epsr, &status);
 }}
+
+void on_nothing(void) {{}}
 
 void on_mips(void *uc, uint64_t pc, uint32_t size, state *s) {{
     uint8_t bytes[4];
@@ -139,6 +141,10 @@ class Recorder:
             self._hook(unicorn.UC_HOOK_CODE, "on_mips")
         else:
             self._hook(unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE, "on_access")
+        # Unicorn finds the pc of an access by scanning its block from the start. A code hook halves
+        # the long blocks of 16-bit instructions, and with them the time.
+        if architecture is THUMB and not self._state.epsr and native_hooks():
+            self._hook(unicorn.UC_HOOK_CODE, "on_nothing")
 
     def flush(self) -> None:
         """Hand over what is left after a run, or raise what `sink` raised during it."""
