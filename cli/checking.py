@@ -26,7 +26,7 @@ def _emulate(folder: Path, toolchain: str, progress: Progress = silent) -> Repor
 def _prove(folder: Path, toolchain: str, progress: Progress) -> Report:
     from nttgen.verify.prover import prove_folder
 
-    return prove_folder(folder, toolchain, progress)
+    return prove_folder(folder, toolchain, progress, second_core=True)
 
 
 def verify(folder: Path, settings: Settings, progress: Progress = silent) -> Outcome:

@@ -37,7 +37,7 @@ def prove(paths: Sequence[Path], settings: Settings, progress: Progress = silent
                 "contracts; drop it, or name the assembly file in place of the folder"
             )
         manifest = read_manifest(paths[0])
-        report = prove_folder(paths[0], settings["toolchain"], progress, queries)
+        report = prove_folder(paths[0], settings["toolchain"], progress, queries, second_core=True)
     else:
         manifest, report = None, _prove_function(paths, settings, progress, queries)
     if (path := settings["smtlib"]) and report.passed:

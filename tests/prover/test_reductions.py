@@ -13,6 +13,13 @@ from nttgen.verify.prover.verdict import decide
 BELOW_Q, TWICE = Range.within(Q - 1), Range(0, 2 * Q - 1)
 FRACTION, INVERSE = round(2**32 / Q), pow(Q, -1, 2**32)
 THUMB_Q, PAIR_Q = f"ldr r4, ={Q}", f"ldr r4, ={Q * 0x10001}"
+# Without the DSP extension, arithmetic on whole words leaves carries above each lane.
+DOUBLED_LANES = "add r3, r2, r2; bfc r2, #0, #16; add r2, r2, r2; bfi r2, r3, #0, #16"
+BARRETT_LANES = (
+    "sbfx r3, r2, #0, #16; sbfx r6, r2, #16, #16; mul r3, r3, r5; mul r6, r6, r5; "
+    "asr r3, r3, #26; asr r6, r6, #26; mul r3, r3, r4; mul r6, r6, r4; "
+    "sub r6, r2, r6, lsl #16; sub r2, r2, r3; lsr r6, r6, #16; bfi r2, r6, #16, #16"
+)
 
 # Name: target, loop, set-up, body, contract.
 REDUCTIONS = {
@@ -47,6 +54,22 @@ REDUCTIONS = {
         "smulbb r3, r2, r5; smultb r6, r2, r5; asr r3, r3, #26; asr r6, r6, #26; "
         "smulbb r3, r3, r4; smulbb r6, r6, r4; pkhbt r3, r3, r6, lsl #16; usub16 r2, r2, r3",
         reducing(INT16, Range(0, Q)),
+    ),
+    "Barrett on lanes after Montgomery products were added to their word": (
+        "cortex-m3",
+        "pairs",
+        f"{THUMB_Q}; ldr r5, =20159; ldr lr, ={-INVERSE % 2**16}",
+        "sxth r3, r2; mul r7, r3, lr; sxth r7, r7; mla r3, r7, r4, r3; "
+        "asr r6, r2, #16; mul r7, r6, lr; sxth r7, r7; mla r6, r7, r4, r6; "
+        f"add r2, r2, r6; add r3, r2, r3, lsr #16; bfi r2, r3, #0, #16; {BARRETT_LANES}",
+        reducing(Range.signed(15), Range(0, Q), 1 + pow(2, -16, Q)),
+    ),
+    "Barrett on lanes that were reduced and stored before": (
+        "cortex-m3",
+        "pairs",
+        f"{THUMB_Q}; ldr r5, =20159",
+        f"{BARRETT_LANES}; str r2, [r0]; ldr r2, [r0]; {DOUBLED_LANES}; {BARRETT_LANES}",
+        reducing(INT16, Range(0, Q), 2),
     ),
     "Montgomery on a 64-bit sum": (
         "cortex-m4",

@@ -1,16 +1,18 @@
 """Each property, refused on a kernel that breaks it; "wrong" only where the emulator shows it."""
 
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
 from support.handwritten import CENTRED, INT16, THUMB, Q, loop, reducing, subject, transform
+from support.outputs import output
 from support.plain_kernels import add_folder
 from support.tools import ASSEMBLY_TARGETS
 
 from nttgen.generator.contract import Contract, Range
 from nttgen.generator.manifest import read_manifest, write_manifest
-from nttgen.verify.prover import prove_folder
+from nttgen.verify.prover import folder, prove_folder
 from nttgen.verify.prover.kernel import prove_kernel
 from nttgen.verify.prover.verdict import record_proof
 from nttgen.verify.report import Report
@@ -92,6 +94,25 @@ def test_contracts_that_do_not_chain_fail(tmp_path):
     kernels = {"add": entry, "invntt": entry}  # the second takes less than the first gives
     write_manifest(tmp_path, replace(manifest, kernels=kernels))
     assert [failure.subject for failure in prove_folder(tmp_path).failures] == ["chain"]
+
+
+def test_a_second_process_finds_the_same_proofs_and_faults(tmp_path, monkeypatch):
+    monkeypatch.setattr(folder, "_WORTH_A_PROCESS", 0)
+    monkeypatch.setattr(folder, "cores", lambda: 2)
+    made = output("generate", "--n", "16", "--q", "97", "--target", "rv32im")
+    manifest = read_manifest(shutil.copytree(made, tmp_path, dirs_exist_ok=True))
+    here, elsewhere = folder._halves(manifest)
+    broken = {
+        name: replace(entry, contract=replace(entry.contract, factor=entry.contract.factor + 1))
+        for name, entry in manifest.kernels.items()
+        if name in (here[0], elsewhere[0])
+    }
+    write_manifest(tmp_path, replace(manifest, kernels=manifest.kernels | broken))
+    alone, shared = [], []
+    report = prove_folder(tmp_path, queries=shared, second_core=True)
+    assert report == prove_folder(tmp_path, queries=alone)
+    assert {failure.subject for failure in report.failures} >= set(broken)
+    assert shared == alone != []
 
 
 def ntt(source, size, ordered="bitreversed"):

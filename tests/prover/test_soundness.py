@@ -24,6 +24,7 @@ STEPS = {
     "signed": lambda a, x, y, c, k, q: a.signed(x, k, c % 3),
     "unsigned": lambda a, x, y, c, k, q: a.unsigned(x, k, c % 3),
     "lanes": lambda a, x, y, c, k, q: a.signed(a.join(x, y, k), k, c % (k + 2)),
+    "word": lambda a, x, y, c, k, q: a.join(x, y, k) + y * c,
     "mask": lambda a, x, y, c, k, q: a.bit_and(x, c),
     "logic": lambda a, x, y, c, k, q: (a.bit_or if c % 2 else a.bit_xor)(x, y),
     "clamp": lambda a, x, y, c, k, q: a.clamp(x, c, c + k),

@@ -55,7 +55,8 @@ class Domain:
     def exact(self, x: Value) -> Any:
         """x as a number or a form."""
         if type(x) is Joined:
-            return self.wrap(self.exact(x.low), x.bits, False) + x.high * (1 << x.bits)
+            low = self.lane(self.exact(x.low), x.bits)
+            return self.wrap(low, x.bits, False) + x.high * (1 << x.bits)
         if type(x) is Widened:
             return self.wrap(self.exact(x.word), 32, True)
         return x
@@ -123,6 +124,18 @@ class Domain:
             return Affine(self, x.terms, x.lo, x.hi, x.plain, origin) if x.origin else x
         excess, lo, hi = self._divide(x, offset, bits, _WRAPPED[signed])
         return self._result(combine(x.terms, excess, -1 << bits), lo - offset, hi - offset, origin)
+
+    def lane(self, x: Affine | int, bits: int) -> Any:
+        """A value with the low bits of x: those alone, if that gives it a residue.
+
+        Arithmetic on whole words leaves other lanes and carries above a lane. Kept, they would
+        hide that it is the same leaf as a later extraction finds.
+        """
+        if type(x) is Affine and not x.plain:
+            narrow = self.wrap(x, bits, True)
+            if type(narrow) is Affine and narrow.plain:
+                return narrow
+        return x
 
     def _result(self, terms: Terms, lo: int, hi: int, origin: tuple[str, Any, Any] | None) -> Value:
         if lo == hi:

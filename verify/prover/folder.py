@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,9 @@ from nttgen.verify.prover.verdict import record_proof
 from nttgen.verify.report import Progress, Report, silent
 from nttgen.verify.sources import kernel_sources
 from nttgen.verify.toolchain import HOST, BuildError, find_toolchain
+from nttgen.verify.worker import cores, started
+
+_WORTH_A_PROCESS = 25_000  # cycles of all the kernels
 
 
 def prove_folder(
@@ -24,10 +28,11 @@ def prove_folder(
     toolchain: str = "zig",
     progress: Progress = silent,
     queries: list[str] | None = None,
+    second_core: bool = False,
 ) -> Report:
     """Raises `RequestError` where there is nothing to prove; all else is in the report.
 
-    `queries` gains z3's lemmas, in SMT-LIB.
+    `queries` gains z3's lemmas, in SMT-LIB. With `second_core`, another process may take half.
     """
     manifest = read_manifest(folder)
     if manifest.target == HOST:
@@ -38,26 +43,55 @@ def prove_folder(
     if not (manifest.ring and manifest.kernels):
         raise RequestError(f"{folder} has no arithmetic kernel to prove; use `nttgen verify`")
     tools, report = find_toolchain(toolchain, manifest.target), Report()
-    core = CORES[manifest.target]
-    reserved = register_numbers(core, manifest.platform.reserve)
     progress("building")
-    try:
-        with TemporaryDirectory(prefix="nttgen-") as scratch:
-            sources = kernel_sources(folder, manifest)
-            image = Image(tools.build(sources, Path(scratch, "kernels.elf"), [folder]))
-    except BuildError as error:
-        report.record("build", "assembles", str(error))
-        return report
-    report.digest = image.digest
-    for name, entry in manifest.kernels.items():
-        progress(f"proving {name}")
-        if failure := image.missing(entry.contract.symbol):
-            report.record(name, "symbol", failure)
-        else:
-            subject = Subject(image, core, manifest.ring, entry.contract, reserved=reserved)
-            record_proof(name, subject, report, [] if queries is None else queries)
+    with TemporaryDirectory(prefix="nttgen-") as scratch, ExitStack() as stack:
+        elf = Path(scratch, "kernels.elf")
+        try:
+            report.digest = Image(
+                tools.build(kernel_sources(folder, manifest), elf, [folder])
+            ).digest
+        except BuildError as error:
+            report.record("build", "assembles", str(error))
+            return report
+        own, others = _halves(manifest) if second_core else (list(manifest.kernels), [])
+        elsewhere = stack.enter_context(started(_prove, elf, manifest, others)) if others else dict
+        proofs = _prove(elf, manifest, own, progress) | elsewhere()
+    for name in manifest.kernels:
+        report.extend(proofs[name][0])
+        if queries is not None:
+            queries += proofs[name][1]
     _record_chain(manifest, manifest.ring, report)
     return report
+
+
+def _halves(manifest: Manifest) -> tuple[list[str], list[str]]:
+    """The kernels in two parts of about equal work; in one if they are short."""
+    cycles = {name: entry.cycles for name, entry in manifest.kernels.items()}
+    if cores() == 1 or sum(cycles.values()) < _WORTH_A_PROCESS:
+        return list(cycles), []
+    halves: tuple[list[str], list[str]] = [], []
+    for name in sorted(cycles, key=lambda name: -cycles[name]):
+        min(halves, key=lambda half: sum(cycles[each] for each in half)).append(name)
+    return halves
+
+
+def _prove(
+    elf: Path, manifest: Manifest, names: list[str], progress: Progress = silent
+) -> dict[str, tuple[Report, list[str]]]:
+    """For each kernel, its report and z3's lemmas."""
+    assert manifest.ring
+    image, core, proofs = Image(elf), CORES[manifest.target], {}
+    reserved = register_numbers(core, manifest.platform.reserve)
+    for name in names:
+        progress(f"proving {name}")
+        contract = manifest.kernels[name].contract
+        report, queries = proofs[name] = Report(), list[str]()
+        if failure := image.missing(contract.symbol):
+            report.record(name, "symbol", failure)
+        else:
+            subject = Subject(image, core, manifest.ring, contract, reserved=reserved)
+            record_proof(name, subject, report, queries)
+    return proofs
 
 
 def _record_chain(manifest: Manifest, ring: Ring, report: Report) -> None:

@@ -112,7 +112,8 @@ class Leaves:
             # Only z3 can follow bitwise logic on data; other forms may yet regain their residue.
             if any(v.expansion is None and v.factors is None for v in blocking):
                 return self.decide(self._domain.wrap(x, bits, True), None) or x
-            return x
+            above = all(x.terms[v] % (1 << bits) == 0 for v in blocking)
+            return self._domain.lane(x, bits) if above else x
         lo, hi = tightest(x)
         return self.named(x) if hi - lo < 1 << bits else x
 
