@@ -8,18 +8,14 @@ Only the sections that are named are measured and replaced; without a name, all 
 from __future__ import annotations
 
 import os
-import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import goals
 import kernels
 import schemes
+from page import Tables, each, publish, table
 
 from nttgen.generator.platform import Platform
 from nttgen.generator.presets import PRESETS
@@ -27,8 +23,6 @@ from nttgen.isa_models.timing import TIMINGS
 from nttgen.peers import PRODUCT, best_peer, product_cycles
 from nttgen.primitives import build_primitive
 
-ROOT = Path(__file__).resolve().parents[1]
-PAGES = (ROOT / "docs" / "speed.md", ROOT / "README.md")
 HEADLINE = [
     ("cortex-m4f", "newhope1024"),
     ("cortex-m4f", "mlkem"),
@@ -38,27 +32,10 @@ HEADLINE = [
     ("rv32im", "mlkem"),
     ("mips64", "newhope1024"),
 ]
-Tables = dict[str, str]  # Markdown, by the name of its place on the page
-
-
-def table(heading: str, rows: Iterable[Sequence[object]]) -> str:
-    def cell(value: object) -> str:
-        if isinstance(value, float):
-            return f"{value:.3f}"
-        return f"{value:,}" if isinstance(value, int) else str(value or "")
-
-    names = heading.split(", ")
-    lines = [names, ["---"] * len(names), *([cell(value) for value in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def against(ratio: float, goal: float) -> str:
     return f"{goal:.2f}" if ratio <= goal else f"{goal:.2f}, **missed**"
-
-
-def each(function: Callable[..., Any], cases: Sequence[tuple[str, ...]]) -> dict[Any, Any]:
-    with ProcessPoolExecutor() as pool:
-        return dict(zip(cases, pool.map(function, *zip(*cases, strict=True)), strict=True))
 
 
 def kernel_tables() -> Tables:
@@ -187,12 +164,7 @@ def main(names: list[str]) -> None:
     if unknown := set(names) - set(SECTIONS):
         sys.exit(f"{min(unknown)} is no section; choose from {', '.join(SECTIONS)}")
     for name in names or SECTIONS:
-        for place, text in SECTIONS[name]().items():
-            print(text, end="\n\n", flush=True)
-            for page in PAGES:
-                head, mark, rest = page.read_text().partition(f"<!-- {place} -->\n")
-                if mark:
-                    page.write_text(head + mark + text + "\n" + re.sub(r"\A(\|.*\n)*", "", rest))
+        publish(SECTIONS[name]())
 
 
 if __name__ == "__main__":
