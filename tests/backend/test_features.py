@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.random_nests import Case, build, check_case
-from support.tools import toolchain
+from support.tools import ONE_OF_EACH_SET, toolchain
 
 from nttgen.generator.backend.code import Body, LoopNest, Pointer
 from nttgen.generator.backend.interface import Layout
@@ -17,7 +17,6 @@ from nttgen.targets.registry import target_for
 from nttgen.templates.assembly import render_assembly
 from nttgen.verify.image import Image
 
-ONE_OF_EACH = ("cortex-m0", "cortex-m4f", "rv32im", "mips64")
 A, B = Pointer(0), Pointer(1)
 
 
@@ -67,7 +66,7 @@ def test_long_loops_reach_their_heads(target, unroll, jump, tmp_path):
     assert jump in checked(Platform(target), nest, tmp_path, Layout(unroll))
 
 
-@pytest.mark.parametrize("target", ONE_OF_EACH)
+@pytest.mark.parametrize("target", ONE_OF_EACH_SET)
 def test_a_loop_may_end_on_its_data_and_store_through_a_register(target, tmp_path):
     body = Body((5,))
     words = target_for(Platform(target)).words(body)
@@ -92,7 +91,7 @@ def test_nothing_comes_between_a_carry_and_its_reader(target, tmp_path):
     checked(Platform(target), LoopNest(body, {A: (4,)}), tmp_path, Layout(2))
 
 
-@pytest.mark.parametrize("target", ONE_OF_EACH)
+@pytest.mark.parametrize("target", ONE_OF_EACH_SET)
 def test_the_stated_bytes_are_what_the_linker_keeps(target, tmp_path):
     platform = Platform(target)
     functions = [
@@ -207,7 +206,7 @@ def test_rv32_hides_its_multiplier_where_that_is_free(tmp_path):
     check_case(slow, replace(ideal, cost=slow.link().cost), elf)
 
 
-@pytest.mark.parametrize("target", ONE_OF_EACH)
+@pytest.mark.parametrize("target", ONE_OF_EACH_SET)
 def test_short_entries_take_two_bytes_beside_whole_words(target, tmp_path):
     body = Body((4, 5))
     words = target_for(Platform(target)).words(body)

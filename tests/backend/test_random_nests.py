@@ -9,13 +9,11 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from support.random_nests import BUFFER_BYTES, REPEATS, build, check_case, random_case
-from support.tools import ASSEMBLY_TARGETS, ROOT, referee, toolchain
+from support.tools import ASSEMBLY_TARGETS, ONE_OF_EACH_SET, ROOT, referee, toolchain
 
 from nttgen.generator.backend.code import Store
 from nttgen.generator.errors import RequestError
 from nttgen.verify.image import Image
-
-ONE_OF_EACH = ("cortex-m0", "cortex-m4f", "rv32im", "mips64")
 
 
 def linked(case):
@@ -79,7 +77,7 @@ def test_the_referee_counts_the_same(target, tmp_path):
         assert run.stack_bytes == cost.stack_bytes
 
 
-@pytest.mark.parametrize("target", ONE_OF_EACH)
+@pytest.mark.parametrize("target", ONE_OF_EACH_SET)
 def test_assemblers_agree_on_every_byte(target, tmp_path):
     families = [toolchain(name, target) for name in ("zig", "gnu", "llvm")]
     # Position-independent MIPS code holds distances from _gp, which each linker places itself.

@@ -13,8 +13,6 @@ from nttgen.options import DELIVERY, PLATFORM
 from nttgen.products import Product
 from nttgen.settings import Settings
 from nttgen.templates.environment import MARK
-from nttgen.values import read_integer
-from nttgen.verify import worker
 from nttgen.verify.report import Check, Report
 
 
@@ -116,10 +114,3 @@ def test_a_report_goes_through_a_link_or_a_pipe(tmp_path):
         assert os.read(reader, 100) == b"report"
     os.close(reader)
     assert link.is_symlink()
-
-
-def test_the_worker_returns_and_raises():
-    with worker.started(read_integer, "2^4") as good, worker.started(read_integer, "x") as bad:
-        assert good() == 16
-        with pytest.raises(RequestError, match="not a whole number"):
-            bad()

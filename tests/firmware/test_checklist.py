@@ -9,7 +9,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from support.commands import invoke, run
 from support.outputs import output, pinned
-from support.tools import ASSEMBLY_TARGETS, program, toolchain
+from support.tools import ASSEMBLY_TARGETS, ONE_OF_EACH_SET, program, toolchain
 
 from nttgen.generator.manifest import read_manifest
 from nttgen.generator.presets import PRESETS
@@ -32,7 +32,6 @@ REQUESTS = {
     "newhope2016": ("scheme", "newhope2016", "--optimize", "stack"),
 }
 SCHEMES = ("mlkem512", "newhope2016")
-ONE_OF_EACH_SET = ("cortex-m0", "cortex-m4f", "rv32im", "mips64")
 ARM = tuple(target for target in ASSEMBLY_TARGETS if target.startswith("cortex"))
 RESERVED = {"c": ("r7", "r9", "r10"), "r": ("s0", "s1", "t6"), "m": ("s0", "s7", "t9")}
 

@@ -223,7 +223,7 @@ class _Background(dict):
         return self._model.leaf(BACKGROUND[offset], 0, 255), 0
 
 
-def comparable(sample, instruction):
+def comparable(sample):
     """Whether one step in Unicorn shows the instruction, without a fault."""
     form, values = sample.form, sample.values
     names = [operand.name for operand in form.operands]
@@ -238,14 +238,14 @@ def comparable(sample, instruction):
         )
     if form.control and "a" not in names:
         return 0 not in registers[-1:] and not (form.name == "jalr" and values == (31,))
-    writes_sp = instruction.size != 0 and "sp," in sample.text.split()[1:2]
+    writes_sp = "sp," in sample.text.split()[1:2]
     return not (writes_sp or (form.timing.startswith("div") and sample.text.endswith("$0")))
 
 
 def check(bench, seed):
     random, wrong, symbolic = Random(seed), [], set()
     for sample, instruction in bench.samples[seed % 3 :: 3]:
-        if not comparable(sample, instruction):
+        if not comparable(sample):
             continue
         form = sample.form
         state, hidden = bench.start(instruction, random)

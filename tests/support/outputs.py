@@ -8,6 +8,9 @@ from pathlib import Path
 
 from support.commands import invoke
 
+from nttgen.generator.manifest import write_manifest
+from nttgen.output import write_files
+
 
 @cache
 def output(*words):
@@ -15,6 +18,11 @@ def output(*words):
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     invoke(*words, "--no-check", "-o", folder)
     return folder
+
+
+def write_product(folder, product):
+    write_files(folder, product.files)
+    write_manifest(folder, product.manifest)
 
 
 def pinned(merge):

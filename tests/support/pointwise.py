@@ -2,11 +2,11 @@
 
 from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
+from support.outputs import write_product
 from sympy import isprime
 
 from nttgen.generator.contract import Range, coefficient_range
 from nttgen.generator.library import Library
-from nttgen.generator.manifest import write_manifest
 from nttgen.generator.platform import Platform
 from nttgen.generator.pointwise.build import build_pointwise
 from nttgen.generator.pointwise.task import Task
@@ -95,9 +95,7 @@ def build(request, operation, inputs, outputs, factor):
 def failures(request, kernel, folder):
     """What running the assembled kernel, and proving it, find wrong."""
     product = library_product(Library(request, {kernel.contract.operation: kernel}), "nttgen")
-    for name, text in product.files.items():
-        (folder / name).write_text(text)
-    write_manifest(folder, product.manifest)
+    write_product(folder, product)
     report = verify_folder(folder)
     if request.platform.target != "c":
         report.extend(prove_folder(folder))

@@ -1,11 +1,8 @@
 """The scheme authors' known answers, where they are at hand, and digests of NIST's files."""
 
 import json
-from pathlib import Path
 
-import pytest
-
-FOLDER = Path(__file__).resolve().parents[3] / "shared" / "vectors"
+from support.tools import shared_file
 
 # The title and SHA-256 of each 100-case response file of the NewHope submission.
 NIST_FILES = {
@@ -40,9 +37,7 @@ _EXCHANGE_FIELDS = {
 
 def known_answers(name):
     """The cases of a scheme, as bytes under a KEM's field names. Skips if there is no file."""
-    path = FOLDER / f"{'kex' if name == 'newhope2016' else 'kem'}-{name}.json"
-    if not path.exists():
-        pytest.skip(f"the authors' known answers ({path.name}) are not at hand")
+    path = shared_file(f"vectors/{'kex' if name == 'newhope2016' else 'kem'}-{name}.json")
     return [
         {_EXCHANGE_FIELDS.get(field, field): bytes.fromhex(text) for field, text in case.items()}
         for case in json.loads(path.read_text())["cases"]

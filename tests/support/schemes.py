@@ -1,12 +1,12 @@
 """Generated schemes for tests: each is made once, and written wherever it is needed."""
 
+from dataclasses import replace
 from functools import cache
 
+from support.outputs import write_product
 from support.tools import toolchain
 
-from nttgen.generator.manifest import write_manifest
 from nttgen.options.scheme import SCHEME
-from nttgen.output import write_files
 from nttgen.schemes import make_scheme
 from nttgen.settings import Settings
 from nttgen.verify.schemes.party import Builder
@@ -24,8 +24,7 @@ def write_scheme(folder, name, target, edits=(), **options):
     for old, new in edits:
         assert old in files[f"{product.prefix}.c"], old
         files[f"{product.prefix}.c"] = files[f"{product.prefix}.c"].replace(old, new)
-    write_files(folder, files)
-    write_manifest(folder, product.manifest)
+    write_product(folder, replace(product, files=files))
     (folder / "build").mkdir()
     return Builder(folder, product.manifest, folder / "build")
 

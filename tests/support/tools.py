@@ -13,6 +13,7 @@ from nttgen.verify.toolchain import MissingToolError, find_toolchain
 
 ROOT = Path(__file__).resolve().parents[2]
 ASSEMBLY_TARGETS = tuple(TIMINGS)
+ONE_OF_EACH_SET = ("cortex-m0", "cortex-m4f", "rv32im", "mips64")
 
 
 def toolchain(name, target):

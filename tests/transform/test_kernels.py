@@ -4,17 +4,16 @@ import re
 from dataclasses import replace
 
 import pytest
+from support.outputs import write_product
 
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import RequestError
 from nttgen.generator.library import Library
-from nttgen.generator.manifest import write_manifest
 from nttgen.generator.pipeline import compile_library, compile_transform
 from nttgen.generator.platform import Platform
 from nttgen.generator.presets import PRESETS
 from nttgen.generator.request import Request
 from nttgen.generator.ring import make_ring
-from nttgen.output import write_files
 from nttgen.products import library_product
 from nttgen.targets.registry import target_for
 from nttgen.verify.checks import verify_folder
@@ -38,15 +37,8 @@ def transforms(ring, target, operations=("ntt", "invntt"), **options):
     return Library(request, made)
 
 
-def written(library, folder):
-    product = library_product(library, "test")
-    write_files(folder, product.files)
-    write_manifest(folder, product.manifest)
-    return product.manifest
-
-
 def assert_right(library, folder):
-    written(library, folder)
+    write_product(folder, library_product(library, "test"))
     for report in (verify_folder(folder), prove_folder(folder)):
         assert report.checks and not report.failures
 
