@@ -27,6 +27,7 @@ from nttgen.templates.scheme import function_symbol, render_scheme
 from nttgen.verify.report import Progress, silent
 from nttgen.verify.toolchain import HOST
 
+NAMES = (*SCHEMES, *primitives.PRIMITIVES)
 _SPELLINGS = {
     **{scheme.title: name for name, scheme in SCHEMES.items()},
     "newhope-usenix": "newhope2016",
@@ -108,7 +109,7 @@ def _resolve(name: str) -> str:
             f"{name} is not offered: Kyber's bytes differ from those of its standard form; "
             "mlkem512, mlkem768 or mlkem1024 would work"
         )
-    return resolve("scheme", name, (*SCHEMES, *primitives.PRIMITIVES), _SPELLINGS)
+    return resolve("scheme", name, NAMES, _SPELLINGS)
 
 
 def _entry(design: Design, prefix: str, kernels: SchemeKernels) -> SchemeEntry:

@@ -11,7 +11,13 @@ from nttgen.settings import Settings
 from nttgen.terminal import progress
 
 
-@table_command(SCHEME + REPORTS, [click.Argument(["name"])])
+def _names(_context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[str]:
+    from nttgen.schemes import NAMES
+
+    return [name for name in NAMES if name.startswith(incomplete)]
+
+
+@table_command(SCHEME + REPORTS, [click.Argument(["name"], shell_complete=_names)])
 def command(settings: Settings, name: str) -> int:
     """Write, test and prove a whole scheme for one core.
 

@@ -134,9 +134,20 @@ def test_files_that_no_longer_assemble_fail(generated):
     assert not api.prove(folder).passed
 
 
-def test_bash_completes_names():
-    script = invoke("completion", "bash").stdout
-    ask = 'COMP_WORDS=(nttgen generate --preset newhope1); COMP_CWORD=3; _nttgen_completion "$0"'
-    executable = os.path.join(os.path.dirname(sys.executable), "nttgen")
-    shell = f'{script}\n{ask}; echo "${{COMPREPLY[@]}}"'
-    assert run(program("bash"), "-c", shell, program(executable)).split() == ["newhope1024"]
+ASK_FOR_COMPLETIONS = {
+    "bash": "COMP_WORDS=({0}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); "
+    '_nttgen_completion nttgen; echo "${{COMPREPLY[@]}}"',
+    "fish": "complete -C '{0}'",
+}
+
+
+@pytest.mark.parametrize("shell", ASK_FOR_COMPLETIONS)
+@pytest.mark.parametrize(
+    ("typed", "name"), [("generate --preset newhope1", "newhope1024"), ("scheme kec", "keccak")]
+)
+def test_shells_complete_names(shell, typed, name, tmp_path):
+    script = invoke("completion", shell).stdout
+    ask = ASK_FOR_COMPLETIONS[shell].format(f"nttgen {typed}")
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path, "HOME": str(tmp_path)}
+    assert run(program(shell), "-c", f"{script}\n{ask}", env=environment).split() == [name]
