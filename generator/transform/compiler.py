@@ -172,7 +172,7 @@ class TransformCompiler:
             "use --twiddles auto": request.twiddles != "auto",
         }
         advice = " or ".join(way for way, applies in ways.items() if applies)
-        merge = f" with the merge {'+'.join(map(str, self.merge))}" if self.merge else ""
+        merge = f" with {self._spelt(self.merge)}" if self.merge else ""
         return (
             f"{self.contract.operation} cannot be built on {platform.target}{merge}: {reason}; "
             f"{advice or 'widen the output range or narrow the input range'}"
@@ -183,9 +183,13 @@ class TransformCompiler:
         if sum(merge) != layers or min(merge) < 1:
             pairs = [2] * (layers // 2) + [1] * (layers % 2)
             raise RequestError(
-                f"the merge {'+'.join(map(str, merge))} has {sum(merge)} layers, but this ring has "
+                f"{self._spelt(merge)} has {sum(merge)} layers, but this ring has "
                 f"{layers}, at least one in each pass; {'+'.join(map(str, pairs))} would work"
             )
+
+    def _spelt(self, merge: tuple[int, ...]) -> str:
+        option = "--merge" if self.contract.operation == "ntt" else "--inverse-merge"
+        return f"{option} {'+'.join(map(str, merge))}"
 
     def _within_limit(self, kernel: Kernel) -> Kernel:
         size, limit = kernel.function.cost.bytes, self.request.max_bytes

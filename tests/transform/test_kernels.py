@@ -189,6 +189,8 @@ def test_both_directions_can_share_tables(target, q, tmp_path):
     ("options", "message"),
     [
         ({"merge": (3, 3)}, "has 6 layers, but this ring has 5.*2\\+2\\+1 would work"),
+        ({"inverse_merge": (3, 3)}, "--inverse-merge 3\\+3 has 6 layers"),
+        ({"inverse_merge": (5,), "packing": "single"}, "with --inverse-merge 5: a pass"),
         ({"merge": (5,), "packing": "single"}, "a pass of 5 layers.*merge fewer layers"),
         ({"max_bytes": 100}, "does not fit in 100 bytes; --max-bytes \\d+ would work"),
         ({"plan": "cooley-tukey:5"}, "is no plan"),
