@@ -8,9 +8,7 @@ from figures import Figures
 
 from nttgen.driver.explore.peers import PRODUCT
 from nttgen.driver.generate import compile_request
-from nttgen.driver.options.commands import (
-    GenerateOptions,
-)
+from nttgen.driver.options.commands import GenerateOptions
 from nttgen.driver.options.requests import build_request
 from nttgen.driver.output.outputs import library_output
 from nttgen.generator.ir.library import Library

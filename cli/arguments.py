@@ -9,9 +9,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from nttgen.driver.options.base import Option, Options
-from nttgen.driver.options.groups import (
-    ReportGroup,
-)
+from nttgen.driver.options.groups import ReportGroup
 from nttgen.driver.options.values import FILE, FOLDER
 
 

@@ -10,9 +10,7 @@ from xml.etree import ElementTree
 
 import click
 
-from nttgen.driver.options.groups import (
-    ReportGroup,
-)
+from nttgen.driver.options.groups import ReportGroup
 from nttgen.driver.outcome import Outcome
 from nttgen.driver.output.report_file import JUNIT
 from nttgen.generator.json_object import Json

@@ -5,10 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from nttgen.driver.options.commands import (
-    REDUCTION_NAMES,
-    BoundsOptions,
-)
+from nttgen.driver.options.commands import REDUCTION_NAMES, BoundsOptions
 from nttgen.generator.contract import Range, coefficient_range
 from nttgen.generator.errors import ConstantsError, RequestError
 from nttgen.generator.presets import PRESETS

@@ -6,13 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from nttgen.driver.generate import make_kernels
-from nttgen.driver.options.commands import (
-    BuildOptions,
-    GenerateOptions,
-)
-from nttgen.driver.options.groups import (
-    DeliveryGroup,
-)
+from nttgen.driver.options.commands import BuildOptions, GenerateOptions
+from nttgen.driver.options.groups import DeliveryGroup
 from nttgen.driver.options.project import PROJECT_FILE, Entry, located, read_project
 from nttgen.driver.options.requests import build_request
 from nttgen.driver.outcome import Outcome

@@ -7,10 +7,7 @@ from pathlib import Path
 
 from nttgen.driver.advice import advised
 from nttgen.driver.hardware import make_cores
-from nttgen.driver.options.commands import (
-    GenerateOptions,
-    RequestOptions,
-)
+from nttgen.driver.options.commands import GenerateOptions, RequestOptions
 from nttgen.driver.options.requests import build_request
 from nttgen.driver.outcome import Outcome
 from nttgen.driver.output.delivery import check, destination, prepare, publish

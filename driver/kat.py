@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from nttgen.driver.options.commands import (
-    KatOptions,
-)
+from nttgen.driver.options.commands import KatOptions
 from nttgen.driver.output.report_file import RESPONSES, earlier_content
 from nttgen.generator.errors import RequestError
 from nttgen.verify.checks.schemes.kat import known_answers

@@ -7,10 +7,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 
-from nttgen.driver.options.commands import (
-    ForeignGroup,
-    ProveOptions,
-)
+from nttgen.driver.options.commands import ForeignGroup, ProveOptions
 from nttgen.driver.options.requests import build_ring, residue_of
 from nttgen.driver.outcome import Outcome
 from nttgen.driver.output.report_file import SMTLIB

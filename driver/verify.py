@@ -6,12 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from nttgen.driver.options.commands import (
-    VerifyOptions,
-)
-from nttgen.driver.options.groups import (
-    BudgetGroup,
-)
+from nttgen.driver.options.commands import VerifyOptions
+from nttgen.driver.options.groups import BudgetGroup
 from nttgen.driver.options.values import EVERY
 from nttgen.driver.outcome import Outcome
 from nttgen.generator.errors import RequestError, unknown_name

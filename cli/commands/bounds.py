@@ -6,12 +6,8 @@ import click
 
 from nttgen.arguments import options_command
 from nttgen.driver.bounds import Bounds, find_bounds
-from nttgen.driver.options.commands import (
-    BoundsOptions,
-)
-from nttgen.driver.options.groups import (
-    JsonGroup,
-)
+from nttgen.driver.options.commands import BoundsOptions
+from nttgen.driver.options.groups import JsonGroup
 from nttgen.terminal import print_json, print_table, styled
 from nttgen.verify.lemmas.solver import UndecidedError
 

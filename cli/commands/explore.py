@@ -8,12 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from nttgen.arguments import options_command
-from nttgen.driver.options.commands import (
-    ExploreOptions,
-)
-from nttgen.driver.options.groups import (
-    JsonGroup,
-)
+from nttgen.driver.options.commands import ExploreOptions
+from nttgen.driver.options.groups import JsonGroup
 from nttgen.main import INTERRUPTED
 from nttgen.terminal import print_json, print_table, progress, styled
 

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from nttgen.arguments import options_command
-from nttgen.driver.options.commands import (
-    GenerateOptions,
-)
-from nttgen.driver.options.groups import (
-    ReportGroup,
-)
+from nttgen.driver.options.commands import GenerateOptions
+from nttgen.driver.options.groups import ReportGroup
 from nttgen.terminal import progress
 
 

@@ -7,9 +7,7 @@ from pathlib import Path
 import click
 
 from nttgen.arguments import options_command
-from nttgen.driver.options.commands import (
-    KatOptions,
-)
+from nttgen.driver.options.commands import KatOptions
 from nttgen.terminal import progress
 
 

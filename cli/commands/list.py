@@ -7,9 +7,7 @@ from collections.abc import Callable
 import click
 
 from nttgen.arguments import options_command
-from nttgen.driver.options.groups import (
-    JsonGroup,
-)
+from nttgen.driver.options.groups import JsonGroup
 from nttgen.driver.options.names import TARGETS, resolve
 from nttgen.generator.contract import PARAMETERS
 from nttgen.generator.presets import PRESETS

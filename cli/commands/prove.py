@@ -7,12 +7,8 @@ from pathlib import Path
 import click
 
 from nttgen.arguments import options_command
-from nttgen.driver.options.commands import (
-    ProveOptions,
-)
-from nttgen.driver.options.groups import (
-    ReportGroup,
-)
+from nttgen.driver.options.commands import ProveOptions
+from nttgen.driver.options.groups import ReportGroup
 from nttgen.terminal import progress
 
 _PATHS = click.Argument(

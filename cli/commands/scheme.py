@@ -5,12 +5,8 @@ from __future__ import annotations
 import click
 
 from nttgen.arguments import options_command
-from nttgen.driver.options.commands import (
-    SchemeOptions,
-)
-from nttgen.driver.options.groups import (
-    ReportGroup,
-)
+from nttgen.driver.options.commands import SchemeOptions
+from nttgen.driver.options.groups import ReportGroup
 from nttgen.terminal import progress
 
 

@@ -10,15 +10,8 @@ from typing import Any
 from nttgen.driver.explore.files import check_folder, run_calls, write_reports
 from nttgen.driver.explore.hardware import HardwareExploration, explore_hardware
 from nttgen.driver.explore.results import Cell, Exploration, Impossible, Plan
-from nttgen.driver.options.commands import (
-    AxesGroup,
-    ExploreOptions,
-    RequestOptions,
-)
-from nttgen.driver.options.groups import (
-    RingGroup,
-    TimingGroup,
-)
+from nttgen.driver.options.commands import AxesGroup, ExploreOptions, RequestOptions
+from nttgen.driver.options.groups import RingGroup, TimingGroup
 from nttgen.driver.options.names import TARGETS
 from nttgen.driver.options.requests import build_request
 from nttgen.driver.options.values import MERGE

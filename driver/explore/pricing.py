@@ -13,13 +13,8 @@ from nttgen.driver.advice import advised
 from nttgen.driver.explore.peers import PRODUCT
 from nttgen.driver.explore.results import FAILED, PROVED, Impossible, Plan
 from nttgen.driver.explore.space import Trial
-from nttgen.driver.options.commands import (
-    AxesGroup,
-    RequestOptions,
-)
-from nttgen.driver.options.groups import (
-    RingGroup,
-)
+from nttgen.driver.options.commands import AxesGroup, RequestOptions
+from nttgen.driver.options.groups import RingGroup
 from nttgen.driver.options.requests import build_request
 from nttgen.driver.options.values import MERGE
 from nttgen.driver.output.outputs import library_output

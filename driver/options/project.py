@@ -11,10 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nttgen.driver.options.commands import (
-    GenerateOptions,
-    SchemeOptions,
-)
+from nttgen.driver.options.commands import GenerateOptions, SchemeOptions
 from nttgen.driver.options.names import resolve, squeeze
 from nttgen.generator.errors import RequestError
 

@@ -7,14 +7,8 @@ from fractions import Fraction
 from typing import Any
 
 from nttgen.driver.options.base import Options
-from nttgen.driver.options.commands import (
-    RequestOptions,
-)
-from nttgen.driver.options.groups import (
-    ContractGroup,
-    PlatformGroup,
-    RingGroup,
-)
+from nttgen.driver.options.commands import RequestOptions
+from nttgen.driver.options.groups import ContractGroup, PlatformGroup, RingGroup
 from nttgen.driver.options.names import TARGETS, resolve
 from nttgen.generator.composition import LAZY
 from nttgen.generator.contract import DEFAULT_KERNELS, ON_REQUEST

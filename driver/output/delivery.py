@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nttgen.driver.options.groups import (
-    DeliveryGroup,
-)
+from nttgen.driver.options.groups import DeliveryGroup
 from nttgen.driver.outcome import Outcome
 from nttgen.driver.output.extras import extra_files
 from nttgen.driver.output.folder import check_destination, real

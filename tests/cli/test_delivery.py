@@ -9,9 +9,7 @@ from itertools import count
 import pytest
 from support.commands import invoke
 
-from nttgen.driver.options.groups import (
-    DeliveryGroup,
-)
+from nttgen.driver.options.groups import DeliveryGroup
 from nttgen.driver.output import delivery
 from nttgen.driver.output.outputs import Output
 from nttgen.driver.output.record import SEAL, digest

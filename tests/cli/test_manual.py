@@ -7,12 +7,8 @@ import pytest
 from support.commands import invoke
 from support.tools import ROOT
 
-from nttgen.driver.options.commands import (
-    GenerateOptions,
-)
-from nttgen.driver.options.groups import (
-    ReportGroup,
-)
+from nttgen.driver.options.commands import GenerateOptions
+from nttgen.driver.options.groups import ReportGroup
 
 WALKTHROUGH = "internals/walkthrough"
 

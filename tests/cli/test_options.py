@@ -8,12 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nttgen.driver.options.commands import (
-    GenerateOptions,
-)
-from nttgen.driver.options.groups import (
-    ToolchainGroup,
-)
+from nttgen.driver.options.commands import GenerateOptions
+from nttgen.driver.options.groups import ToolchainGroup
 from nttgen.driver.options.names import TARGETS
 from nttgen.driver.options.requests import build_request
 from nttgen.generator.contract import Range

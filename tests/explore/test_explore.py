@@ -17,10 +17,7 @@ from nttgen.driver.explore.exploration import explore
 from nttgen.driver.explore.pricing import check
 from nttgen.driver.explore.results import FAILED, FIGURES, PROVED, Plan
 from nttgen.driver.explore.space import trials
-from nttgen.driver.options.commands import (
-    ExploreOptions,
-    RequestOptions,
-)
+from nttgen.driver.options.commands import ExploreOptions, RequestOptions
 from nttgen.driver.options.requests import build_request
 
 RING = ["--n", "16", "--q", "3329"]

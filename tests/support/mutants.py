@@ -4,9 +4,7 @@ import re
 from dataclasses import replace
 
 from nttgen.driver.generate import compile_request
-from nttgen.driver.options.commands import (
-    RequestOptions,
-)
+from nttgen.driver.options.commands import RequestOptions
 from nttgen.driver.options.requests import build_request
 from nttgen.driver.output.folder import write_files
 from nttgen.driver.output.outputs import library_output
