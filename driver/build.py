@@ -9,9 +9,16 @@ from nttgen.driver.generate import make_kernels
 from nttgen.driver.options.commands import BuildOptions, GenerateOptions
 from nttgen.driver.options.groups import DeliveryGroup
 from nttgen.driver.options.project import PROJECT_FILE, Entry, located, read_project
-from nttgen.driver.options.requests import build_request
+from nttgen.driver.options.requests import build_request, prefix_of, scheme_prefix, target_of
 from nttgen.driver.outcome import Outcome
-from nttgen.driver.output.delivery import check, complete, default_folder, prepare, publish
+from nttgen.driver.output.delivery import (
+    check,
+    complete,
+    default_folder,
+    destination,
+    prepare,
+    publish,
+)
 from nttgen.driver.output.folder import real
 from nttgen.driver.output.outputs import Output, sealed_text
 from nttgen.driver.output.record import content_of, digest, read_record
@@ -28,27 +35,23 @@ def build(
     """Every output is generated and checked before the first is written."""
     path = path / PROJECT_FILE if path.is_dir() else path
     entries = read_project(path)
+    # Whatever can be refused at once does not wait its turn.
+    folders: list[Path] = []
     for entry in entries:
         with located(entry.place):
-            if isinstance(entry.options, GenerateOptions) and entry.options.target != VERILOG:
-                build_request(entry.options)  # refuses at once what would otherwise wait its turn
-    shared = ("force", "no_check", "toolchain")
-    overrides = {key: value for key, value in options.changed().items() if key in shared}
-
-    folders, comparisons, deliveries = set(), [], []
-    for entry in entries:
-        with located(entry.place):
-            output = _make(entry, _labelled(entry, progress))
-            folder = entry.options.output
-            folder = folder or path.parent / default_folder(output.prefix, output.manifest.target)
-            if real(folder) in folders:
+            folder = _destination(entry, path.parent, options)
+            if real(folder) in map(real, folders):
                 raise RequestError(f"{folder} is already another entry's output; give each its own")
-            folders.add(real(folder))
-            wanted = entry.options.replace(output=folder, **overrides)
+            folders.append(folder)
+
+    comparisons, deliveries = [], []
+    for entry, folder in zip(entries, folders, strict=True):
+        with located(entry.place):
+            output, wanted = _make(entry, _labelled(entry, progress)), _options(entry, options)
             if options.check:
                 comparisons.append(_compare(output, wanted, folder))
             else:
-                deliveries.append(prepare(output, wanted, junit))
+                deliveries.append(prepare(output, wanted, folder, junit))
     if options.check:
         return comparisons
 
@@ -57,6 +60,25 @@ def build(
         with located(entry.place):
             checked.append(check(delivery, _labelled(entry, progress)))
     return publish(checked)
+
+
+def _options(entry: Entry, options: BuildOptions) -> DeliveryGroup:
+    shared = ("force", "no_check", "toolchain")
+    return entry.options.replace(**{k: v for k, v in options.changed().items() if k in shared})
+
+
+def _destination(entry: Entry, root: Path, options: BuildOptions) -> Path:
+    if isinstance(entry.options, GenerateOptions):
+        prefix = prefix_of(entry.options)
+        if entry.options.target != VERILOG:
+            build_request(entry.options)
+    else:
+        prefix = scheme_prefix(entry.scheme, entry.options)
+    target = target_of(entry.options)
+    folder = entry.options.output or root / default_folder(prefix, target)
+    if options.check:  # it writes nothing, and runs no tool
+        return folder
+    return destination(_options(entry, options).replace(output=folder), prefix, target)
 
 
 def _labelled(entry: Entry, progress: Progress) -> Progress:

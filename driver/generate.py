@@ -8,7 +8,7 @@ from pathlib import Path
 from nttgen.driver.advice import advised
 from nttgen.driver.hardware import make_cores
 from nttgen.driver.options.commands import GenerateOptions, RequestOptions
-from nttgen.driver.options.requests import build_request
+from nttgen.driver.options.requests import build_request, prefix_of, target_of
 from nttgen.driver.outcome import Outcome
 from nttgen.driver.output.delivery import check, destination, prepare, publish
 from nttgen.driver.output.outputs import Output, library_output
@@ -25,11 +25,9 @@ from nttgen.verify.worker import started
 def generate(
     options: GenerateOptions, progress: Progress = silent, junit: Path | None = None
 ) -> Outcome:
-    if options.target != VERILOG:  # refuse before the search; Verilog has none
-        request = build_request(options)
-        destination(options, request.prefix, request.platform.target)
+    folder = destination(options, prefix_of(options), target_of(options))  # before any long work
     output = make_kernels(options, progress)  # search, compile and print
-    delivery = prepare(output, options, junit)  # add build files; is anything in the way?
+    delivery = prepare(output, options, folder, junit)  # add build files; is anything in the way?
     delivery = check(delivery, progress)  # assemble, emulate and prove, in a scratch folder
     return publish([delivery])[0]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from nttgen.driver.options.base import Options
 from nttgen.driver.options.commands import RequestOptions, SchemeOptions
 from nttgen.driver.options.groups import RingGroup
-from nttgen.driver.options.requests import build_ring
+from nttgen.driver.options.requests import build_ring, prefix_of, scheme_prefix
 from nttgen.driver.output.outputs import Output
 from nttgen.generator.errors import RequestError
 from nttgen.generator.hardware.multiplier import REDUCTIONS
@@ -35,10 +35,8 @@ def plan_cores(options: RequestOptions) -> Hardware:
             "--optimize size gives in-place cores, which take one coefficient a beat; drop it, "
             "or drop --lanes"
         )
-    ring = build_ring(options)
-    prefix = options.prefix or options.preset or f"ntt_{ring.n}_{ring.q}"
     lanes = None if in_place else options.lanes or DEFAULT_LANES
-    return ring_cores(ring, prefix, lanes, options.reduction)
+    return ring_cores(build_ring(options), prefix_of(options), lanes, options.reduction)
 
 
 def make_cores(options: RequestOptions) -> Output:
@@ -49,8 +47,7 @@ def make_newhope(name: str, options: SchemeOptions) -> Output:
     _refuse_others(options, _SCHEME_OPTIONS)
     if options.optimize == "stack":
         raise RequestError("Verilog has no stack; --optimize size gives the compact modules")
-    trivium = options.prng == "trivium"
-    prefix = options.prefix or name + "_trivium" * trivium
+    trivium, prefix = options.prng == "trivium", scheme_prefix(name, options)
     hardware = newhope(name, prefix, options.optimize == "size", trivium)
     keypair, encaps, decaps = (hardware.tops[k].entry.name for k in ("keypair", "encaps", "decaps"))
     sizes = KEMS[name].pk_bytes, KEMS[name].sk_bytes, KEMS[name].ct_bytes

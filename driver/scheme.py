@@ -8,7 +8,7 @@ from pathlib import Path
 from nttgen.driver.advice import advised
 from nttgen.driver.hardware import make_newhope
 from nttgen.driver.options.commands import KernelLimitGroup, ProtocolGroup, SchemeOptions
-from nttgen.driver.options.requests import build_platform, resolve_scheme
+from nttgen.driver.options.requests import build_platform, resolve_scheme, scheme_prefix, target_of
 from nttgen.driver.outcome import Outcome
 from nttgen.driver.output.delivery import check, destination, prepare, publish
 from nttgen.driver.output.outputs import Output, primitive_output, scheme_output
@@ -26,9 +26,8 @@ from nttgen.verify.report import Progress, silent
 def scheme(
     name: str, options: SchemeOptions, progress: Progress = silent, junit: Path | None = None
 ) -> Outcome:
-    if options.target != VERILOG:  # refuse before the search; Verilog has none
-        destination(options, options.prefix or resolve_scheme(name), build_platform(options).target)
-    delivery = prepare(make_scheme(name, options, progress), options, junit)
+    folder = destination(options, scheme_prefix(name, options), target_of(options))
+    delivery = prepare(make_scheme(name, options, progress), options, folder, junit)
     return publish([check(delivery, progress)])[0]
 
 
@@ -37,7 +36,7 @@ def make_scheme(name: str, options: SchemeOptions, progress: Progress = silent) 
     name = resolve_scheme(name)
     if options.target == VERILOG:
         return make_newhope(name, options)
-    platform, prefix = build_platform(options), options.prefix or name
+    platform, prefix = build_platform(options), scheme_prefix(name, options)
     command, optimize = options.command("scheme", name), options.optimize
     if name in PRIMITIVES:
         for key in ("short_key", "direct_noise", "keccak", *KernelLimitGroup.table):

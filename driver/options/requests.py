@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from nttgen.driver.options.base import Options
-from nttgen.driver.options.commands import RequestOptions
+from nttgen.driver.options.commands import RequestOptions, SchemeOptions
 from nttgen.driver.options.groups import ContractGroup, PlatformGroup, RingGroup
 from nttgen.driver.options.names import TARGETS, resolve
 from nttgen.generator.composition import LAZY
@@ -59,10 +59,20 @@ def build_ring(options: RingGroup) -> Ring:
     return make_ring(preset.n, preset.q, preset.kind, root, layers)
 
 
-def build_platform(options: PlatformGroup) -> Platform:
+def target_of(options: PlatformGroup) -> str:
     if options.target is None:
         raise RequestError(f"name a core with --target; choose from {', '.join(TARGETS)}")
-    if options.target == VERILOG:
+    return options.target
+
+
+def prefix_of(options: RequestOptions) -> str:
+    options = _with_adapter_contract(options)
+    ring = build_ring(options)
+    return options.prefix or options.preset or f"ntt_{ring.n}_{ring.q}"
+
+
+def build_platform(options: PlatformGroup) -> Platform:
+    if target_of(options) == VERILOG:
         raise RequestError(f"this is for software, not {VERILOG}; choose a core")
     for key in sorted(options.changed().keys() & {"lanes", "prng"}):
         raise RequestError(f"--{key} is for {VERILOG}; drop it for {options.target}")
@@ -97,11 +107,10 @@ def build_platform(options: PlatformGroup) -> Platform:
 
 
 def build_request(options: RequestOptions) -> Request:
-    options = _with_adapter_contract(options)
+    prefix, options = prefix_of(options), _with_adapter_contract(options)
     ring = build_ring(options)
     values = _convention(options) | _values_for(Request, options)
-    values |= {"ring": ring, "platform": build_platform(options)}
-    values.setdefault("prefix", options.preset or f"ntt_{ring.n}_{ring.q}")
+    values |= {"ring": ring, "platform": build_platform(options), "prefix": prefix}
     values["any_order"] = options.contract == LAZY and not ("order" in values or options.backend)
     if values.get("order") == "rows":  # the one layout that transforms do not change
         values = {"input_order": "rows", "output_order": "rows"} | values
@@ -194,3 +203,7 @@ def resolve_scheme(name: str) -> str:
             "mldsa44, mldsa65 or mldsa87 would work"
         )
     return resolve("scheme", name, SCHEME_NAMES, _SPELLINGS)
+
+
+def scheme_prefix(name: str, options: SchemeOptions) -> str:
+    return options.prefix or resolve_scheme(name) + "_trivium" * (options.prng == "trivium")

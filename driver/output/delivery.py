@@ -9,7 +9,7 @@ from pathlib import Path
 from nttgen.driver.options.groups import DeliveryGroup
 from nttgen.driver.outcome import Outcome
 from nttgen.driver.output.extras import extra_files
-from nttgen.driver.output.folder import check_destination, real
+from nttgen.driver.output.folder import at_rest, check_destination, real
 from nttgen.driver.output.outputs import Output
 from nttgen.driver.output.record import content_of, digest
 from nttgen.driver.output.update import Update, apply, is_marked
@@ -42,7 +42,7 @@ def default_folder(prefix: str, target: str) -> Path:
 
 
 def destination(options: DeliveryGroup, prefix: str, target: str) -> Path:
-    """The output folder. Call this early: it refuses what would stop `prepare` after long work."""
+    """The output folder, if it can be written and the checks' tools are there. Call this early."""
     folder = options.output or default_folder(prefix, target)
     check_destination(folder)
     if not options.no_check:
@@ -62,16 +62,19 @@ def complete(output: Output, options: DeliveryGroup, folder: Path) -> tuple[Outp
         [warning] if (warning := manifest.scheme and manifest.scheme.extra.get("warning")) else []
     )
     lists = folder / CMAKE_LISTS
-    if CMAKE_LISTS in files and lists.is_file() and not is_marked(content_of(lists)):
+    with at_rest(folder):
+        own_lists = lists.is_file() and not is_marked(content_of(lists))
+    if CMAKE_LISTS in files and own_lists:
         del files[CMAKE_LISTS]
         notes.append(f"kept your {CMAKE_LISTS}; include {prefix}.cmake from it")
     digests = {name: digest(text.encode()) for name, text in sorted(files.items())}
     return Output(prefix, replace(manifest, files=digests), files), notes
 
 
-def prepare(output: Output, options: DeliveryGroup, junit: Path | None = None) -> Delivery:
+def prepare(
+    output: Output, options: DeliveryGroup, folder: Path, junit: Path | None = None
+) -> Delivery:
     """Refuses a folder that holds something in the way."""
-    folder = destination(options, output.prefix, output.manifest.target)
     output, notes = complete(output, options, folder)
     outcome = Outcome(folder, output.manifest, written=False, notes=tuple(notes))
     delivery = Delivery(output, options, outcome)

@@ -7,7 +7,7 @@ import os
 import signal
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -49,6 +49,11 @@ def transaction(folders: Sequence[Path]) -> Iterator[None]:
             with suppress(OSError):  # NFS locks no folder
                 fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+def at_rest(folder: Path) -> AbstractContextManager[None]:
+    """For a look at the folder, while no other run is half way through its moves."""
+    return transaction([folder] if folder.is_dir() else [])
 
 
 def exchange(old: Sequence[Path], new: Mapping[Path, str]) -> None:

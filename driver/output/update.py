@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nttgen.driver.output.folder import (
+    at_rest,
     check_destination,
     exchange,
     real,
@@ -31,6 +32,10 @@ class Update:
 
     def check(self) -> None:
         """Refuse if anything of the user's would be lost."""
+        with at_rest(self.folder):
+            self.check_held()
+
+    def check_held(self) -> None:
         earlier = read_record(self.folder / self.record)
         if earlier.header not in (None, self.header) and any(self._present(earlier)):
             raise RequestError(
@@ -91,7 +96,7 @@ def apply(updates: Sequence[Update]) -> list[list[str]]:
         new: dict[Path, str] = {}
         leftovers = []
         for update in updates:
-            update.check()  # again, as a file may have been saved during the checks
+            update.check_held()  # again, as a file may have been saved during the checks
             leftovers.append(update.leftovers())
             # The record goes last and comes first, so it always knows the files beside it.
             for name in dict.fromkeys((update.record, *update.files)):

@@ -27,7 +27,8 @@ def write(folder, prefix="one", body="", more=(), **options):
     manifest = Manifest("cortex-m4", f"nttgen generate {body}", names[:1], names[1])
     files = dict.fromkeys(names, f"/* {MARK} */\n{body}")
     given = DeliveryGroup({"output": folder, "no_check": True} | options)
-    prepared = delivery.prepare(Output(prefix, manifest, files), given)
+    folder = delivery.destination(given, prefix, manifest.target)
+    prepared = delivery.prepare(Output(prefix, manifest, files), given, folder)
     return delivery.publish([delivery.check(prepared)])[0]
 
 
