@@ -60,7 +60,7 @@ def read_hardware(data: JsonObject, ring: Ring | None) -> HardwareEntry:
 
 def _module(data: JsonObject) -> ModuleEntry:
     limits = {"data_bytes": _MOST_BYTES, "interval": _MOST_CYCLES, "latency": _MOST_CYCLES}
-    return ModuleEntry(data.symbol("name"), *(_within(data, *limit) for limit in limits.items()))
+    return ModuleEntry(data.symbol("name"), *(data.between(k, 1, n) for k, n in limits.items()))
 
 
 def _unit(data: JsonObject, q: int) -> Unit:
@@ -68,15 +68,9 @@ def _unit(data: JsonObject, q: int) -> Unit:
     most = data.take("most", list)
     if [type(n) for n in most] != [int] * len(OPERANDS[operation]) or min(most) < q - 1:
         raise data.wrong("most", f"a number for each operand, none below {q - 1}")
-    shift = _within(data, "shift", _MOST_STAGES, least=0)
-    return Unit(operation, _within(data, "latency", _MOST_STAGES), tuple(most), shift)
+    shift = data.between("shift", 0, _MOST_STAGES)
+    return Unit(operation, data.between("latency", 1, _MOST_STAGES), tuple(most), shift)
 
 
 def _name(key: str, units: JsonObject) -> str:
     return JsonObject({"name": key}, units.path).symbol("name")
-
-
-def _within(data: JsonObject, key: str, most: int, least: int = 1) -> int:
-    if (value := data.count(key, least=least)) > most:
-        raise data.wrong(key, f"at most {most}")
-    return value

@@ -9,17 +9,10 @@ from nttgen.generator.contract import Range
 from nttgen.generator.errors import unknown_name
 
 Json = dict[str, Any]
-
-
 T = TypeVar("T")
 
-
 _REQUIRED: Any = object()
-
-
 _TYPES = {int: "an integer", str: "a string", bool: "true or false", list: "a list"}
-
-
 _SYMBOL = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
