@@ -12,9 +12,7 @@ from nttgen.generator.ir.code import Values
 _BLOCK_RAM_BITS = 4096  # above which a table should not take logic
 
 
-def table(
-    library: Library, name: str, summary: str, rows: Values, word: int, clocked: bool = True
-) -> str:
+def table(library: Library, name: str, summary: str, rows: Values, word: int) -> str:
     """A module that gives a row of words, the first lowest. Their number is a power of two."""
     rows = rows.reshape(len(rows), -1)
     return library.block(
@@ -25,8 +23,7 @@ def table(
         address_bits=log2(len(rows)),
         word=word,
         width=word * rows.shape[1],
-        clocked=clocked,
-        large=clocked and rows.size * word > _BLOCK_RAM_BITS,
+        large=rows.size * word > _BLOCK_RAM_BITS,
     )
 
 
@@ -77,6 +74,9 @@ def looked_up(
     copy: str = "",
 ) -> str:
     """An entry of a small table, within the cycle. `copy` tells several uses of it apart."""
-    module = table(circuit.library, name, summary, values, word, clocked=False)
+    shape = {"address_bits": log2(len(values)), "width": word}
+    module = circuit.library.block(
+        "streams/lookup", name, summary=summary, entries=values.tolist(), **shape
+    )
     circuit.place(module, name + copy, address=address, value=circuit.wire(name + copy, word))
     return name + copy
