@@ -24,6 +24,8 @@ def compile_product(
     """As `nttgen generate` compiles them; by default lazily, as the peers' contracts are lazy."""
     options = {"target": target, "preset": preset, "optimize": optimize, "contract": contract}
     request = build_request(GenerateOptions(options | {"tune": tune}))
+    if optimize == "speed":  # the fastest within the core's usual bytes, and not the knee
+        request = replace(request, max_bytes=request.byte_limit)
     return compile_request(replace(request, kernels=tuple(dict.fromkeys(PRODUCT))))
 
 

@@ -11,12 +11,15 @@ from nttgen.generator.contract import PRODUCTS, Range, coefficient_range
 from nttgen.generator.errors import InfeasibleError, TooLargeError
 from nttgen.generator.ir.library import Kernel, Library
 from nttgen.generator.ir.target import Target
+from nttgen.generator.ir.tradeoff import Offer
 from nttgen.generator.pointwise.arrangement import own_order
 from nttgen.generator.pointwise.build import build_pointwise
 from nttgen.generator.reductions.catalogue import arithmetics
 from nttgen.generator.request import Request, check_request
 from nttgen.generator.transform.compiler import TransformCompiler, lazy_range
 from nttgen.generator.transform.plan import parse_plan
+
+_OFFER_SPACING = 0.002  # offers differ by this share of their cycles at least
 
 
 def compile_library(
@@ -135,6 +138,16 @@ def transform_front(request: Request, target: Target, operation: str) -> list[Ke
     """The plans that trade cycles against bytes, fastest first."""
     request = _ordered(request, target)
     return TransformCompiler(_accepting(request, operation), target, operation).front()
+
+
+def transform_offers(request: Request, target: Target, operation: str) -> list[Offer]:
+    """The ways to write what `compile_transform` writes, from the fastest to the smallest."""
+    compiler = TransformCompiler(_ordered(request, target), target, operation)
+    pinned = request.plan if operation == "ntt" else request.inverse_plan
+    if not pinned and (offers := compiler.offers(_OFFER_SPACING)):
+        return offers
+    kernel = compiler.best()
+    return [Offer(kernel.function.cost.cycles, kernel.function.cost.bytes, lambda: kernel)]
 
 
 def inverse_is_worth_a_core(request: Request) -> bool:

@@ -61,12 +61,14 @@ class Request:
     plan: str | None = None  # ntt's whole plan, as the manifest and `explore` print it
     inverse_plan: str | None = None
     optimize: str = "speed"
-    max_bytes: int | None = None  # code and tables, for each kernel
+    max_bytes: int | None = None  # code and tables, for each kernel; asks for the fastest within
+    usual_bytes: int | None = None  # without that, the knee is sought within these, or the core's
 
     @property
     def byte_limit(self) -> int:
         """Without `max_bytes`, it holds only where the ring allows."""
-        return self.max_bytes or CORES.get(self.platform.target, Core).kernel_bytes
+        given = self.max_bytes or self.usual_bytes
+        return given or CORES.get(self.platform.target, Core).kernel_bytes
 
 
 def check_request(request: Request) -> None:

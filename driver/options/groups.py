@@ -115,7 +115,8 @@ class PlanGroup(Options, section="Plan"):
     optimize = Option(choice("objective", request.OBJECTIVES), "What to minimise.", "speed")
     max_bytes = optional(
         SIZE,
-        f"Code and tables of each kernel. Default: {request.DEFAULT_MAX_BYTES}, where that fits; "
+        "Take the fastest plan within so many bytes of code and tables, for each kernel. Default: "
+        f"the smallest plan that is nearly as fast as any within {request.DEFAULT_MAX_BYTES}, or "
         "twice that with vectors.",
     )
     merge = optional(MERGE, "Layers in each pass of ntt, such as 3+3+4.")

@@ -5,21 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from nttgen.generator.contract import ORDERS, Contract, Range, coefficient_range
 from nttgen.generator.errors import InfeasibleError, TooLargeError
 from nttgen.generator.ir.code import Operation
 from nttgen.generator.ir.library import Kernel
 from nttgen.generator.ir.target import Target, Writer
+from nttgen.generator.ir.tradeoff import Offer, pareto, preferred
 from nttgen.generator.pointwise.basemul import basemul_candidates
 from nttgen.generator.pointwise.inner_product import MOST_FUSED_PRODUCTS, for_later_terms
 from nttgen.generator.pointwise.linear import linear_candidates
 from nttgen.generator.pointwise.permute import bit_reversal
 from nttgen.generator.pointwise.task import Candidate, Task
-from nttgen.generator.pointwise.tuning import Priced, Tuner, rank
+from nttgen.generator.pointwise.tuning import Nests, Priced, Tuner
 from nttgen.generator.pointwise.vector import vector_candidates
 from nttgen.generator.reductions.catalogue import wanted_reduction
-from nttgen.generator.request import Request
+from nttgen.generator.request import OBJECTIVES, Request
 
 # Candidates are priced from the shortest up: at most this many, and none whose length alone comes
 # within a margin of the best price so far.
@@ -41,57 +43,84 @@ def build_pointwise(
 
     Without a factor, products leave whichever is cheapest, and other operations none.
     """
-    if operation == "bitrev":
-        symbol = f"{request.prefix}_bitrev"
-        order = request.order if request.order in ORDERS else Contract.order  # blocks as stored
-        contract = Contract(operation, symbol, input_range, input_range, order=order)
-        kernels = [Kernel(contract, target.backend.link(symbol, bit_reversal(request, target)))]
-    elif operation == "dot":
-        task = _task(request, target, "basemul", input_range, output_range, factor)
-        kernels = _inner_products(task, target)
-    else:
-        plain = "reduce" if operation == "scale" else operation
-        task = _task(request, target, plain, input_range, output_range, factor)
-        kernels = _kernels(operation, task, target)
-    best = min(kernels, key=lambda kernel: rank(request, kernel.function.cost))
-    size = best.function.cost.bytes
+    offers = _offers(request, target, operation, input_range, output_range, factor, every=False)
+    while True:
+        offers.remove(best := preferred(request, offers))
+        kernel = best.build()
+        # A price only estimates the function's frame, so the best may yet turn out too large.
+        size = kernel.function.cost.bytes
+        offers = [offer for offer in offers if offer.bytes < best.bytes]
+        if size <= request.byte_limit or not offers:
+            break
     if request.max_bytes is not None and size > request.max_bytes:
         raise TooLargeError(operation, request.max_bytes, size)
-    return best
+    return kernel
 
 
-def _kernels(operation: str, task: Task, target: Target) -> list[Kernel]:
-    kernels = []
-    # A price lacks the function's frame, so the best may yet turn out too large.
-    for priced in _price(task, target):
-        kernels.append(_kernel(operation, task, target, [priced]))
-        if not rank(task.request, kernels[-1].function.cost).excess:
-            break
-    return kernels
-
-
-def _inner_products(task: Task, target: Target) -> list[Kernel]:
-    """All terms in one sum, where the body stays short, and one pass for each term."""
-    request, ring = task.request, task.request.ring
-    whole, kernels = replace(task, terms=request.dot), []
-    if request.dot * ring.degree**2 <= MOST_FUSED_PRODUCTS:
-        with suppress(InfeasibleError):
-            kernels += _kernels("dot", whole, target)
-    if request.max_bytes:  # each of the two loops gets half
-        task = replace(task, request=replace(request, max_bytes=request.max_bytes // 2))
-    first = _price(task, target)[0]
-    adding = replace(task, operation="basemul_acc", factor=first.candidate.factor)
-    later = _price(adding, target)[0]
-    repeated = for_later_terms(later.candidate, request.dot, ring.n * ring.coefficient_bytes)
-    tuner = Tuner(task.request, target.backend)
-    later = tuner.rolled(repeated)
-    later = min((later, *tuner.unrolled(later, LONGEST_PRODUCT)), key=lambda priced: priced.rank)
-    return [*kernels, _kernel("dot", whole, target, [first, later])]
+def pointwise_offers(
+    request: Request,
+    target: Target,
+    operation: str,
+    input_range: Range,
+    output_range: Range,
+    factor: int | None = None,
+) -> list[Offer]:
+    """The ways to write what `build_pointwise` writes, from the fastest to the smallest."""
+    given = (target, operation, input_range, output_range, factor)
+    return pareto(
+        offer
+        for optimize in OBJECTIVES
+        for offer in _offers(replace(request, optimize=optimize), *given, every=True)
+    )
 
 
 def reducing_pass(request: Request, target: Target, given: Range, allowed: Range) -> Priced:
     """A loop that reduces the first argument in place, to go before the passes of a transform."""
-    return _price(_task(request, target, "reduce", given, allowed, 1), target)[0]
+    return preferred(request, _price(_task(request, target, "reduce", given, allowed, 1), target))
+
+
+def _offers(
+    request: Request,
+    target: Target,
+    operation: str,
+    inputs: Range,
+    outputs: Range,
+    factor: int | None,
+    every: bool,
+) -> list[Offer]:
+    """With `every` unrolling, or only the one that the request should prefer."""
+    if operation == "bitrev":
+        symbol = f"{request.prefix}_bitrev"
+        order = request.order if request.order in ORDERS else Contract.order  # blocks as stored
+        contract = Contract(operation, symbol, inputs, inputs, order=order)
+        nests = Nests(bit_reversal(request, target))
+        link = partial(target.backend.link, symbol, nests.compiled)
+        return [Offer(nests.cycles, nests.bytes, lambda: Kernel(contract, link()))]
+    plain = {"dot": "basemul", "scale": "reduce"}.get(operation, operation)
+    task = _task(request, target, plain, inputs, outputs, factor)
+    if operation == "dot":
+        return _inner_products(task, target, every)
+    return [_offer(operation, task, target, priced) for priced in _price(task, target, every)]
+
+
+def _inner_products(task: Task, target: Target, every: bool) -> list[Offer]:
+    """All terms in one sum, where the body stays short, and one pass for each term."""
+    request, ring = task.request, task.request.ring
+    whole, offers = replace(task, terms=request.dot), []
+    if request.dot * ring.degree**2 <= MOST_FUSED_PRODUCTS:
+        with suppress(InfeasibleError):
+            offers += [_offer("dot", whole, target, way) for way in _price(whole, target, every)]
+    if request.max_bytes:  # each of the two loops gets half
+        request = replace(request, max_bytes=request.max_bytes // 2)
+        task = replace(task, request=request)
+    first = preferred(request, _price(task, target))
+    adding = replace(task, operation="basemul_acc", factor=first.candidate.factor)
+    later = preferred(request, _price(adding, target))
+    repeated = for_later_terms(later.candidate, request.dot, ring.n * ring.coefficient_bytes)
+    tuner = Tuner(request, target.backend)
+    later = tuner.rolled(repeated)
+    later = preferred(request, (later, *tuner.unrolled(later, LONGEST_PRODUCT)))
+    return [*offers, _offer("dot", whole, target, first, later)]
 
 
 def all_candidates(task: Task, writers: Sequence[Writer]) -> list[Candidate]:
@@ -134,6 +163,11 @@ def _task(
     )
 
 
+def _offer(operation: str, task: Task, target: Target, *passes: Priced) -> Offer:
+    nests = Nests([nest for priced in passes for nest in priced.compiled])
+    return Offer(nests.cycles, nests.bytes, partial(_kernel, operation, task, target, passes))
+
+
 def _kernel(operation: str, task: Task, target: Target, passes: Sequence[Priced]) -> Kernel:
     request, last = task.request, passes[-1].candidate
     symbol = f"{request.prefix}_{operation}"
@@ -142,39 +176,42 @@ def _kernel(operation: str, task: Task, target: Target, passes: Sequence[Priced]
     contract = Contract(
         operation, symbol, task.inputs, outputs, last.factor, request.order, terms=task.terms
     )
-    function = target.backend.link(symbol, [priced.compiled for priced in passes])
+    function = target.backend.link(symbol, [nest for priced in passes for nest in priced.compiled])
     reductions = {name for priced in passes for name in priced.candidate.reductions}
     return Kernel(contract, function, reductions=tuple(sorted(reductions)))
 
 
-def _price(task: Task, target: Target) -> list[Priced]:
-    """The best first. Only the most promising candidate is unrolled."""
-    tuner = Tuner(task.request, target.backend)
+def _price(task: Task, target: Target, every: bool = False) -> list[Priced]:
+    """Only the most promising candidate is unrolled."""
+    tuner, limit = Tuner(task.request, target.backend), task.request.byte_limit
     rolled = _price_rolled(task, _shortlist(task, target.pointwise), tuner)
-    rolled.sort(key=lambda priced: (priced.rank.excess, priced.cycles_unrolled))
-    unrolled = tuner.unrolled(rolled[0], LONGEST_PRODUCT if task.is_product else LONGEST_OTHER)
-    return sorted((*rolled, *unrolled), key=lambda priced: priced.rank)
+    best = min(rolled, key=lambda priced: (max(limit, priced.bytes), priced.cycles_unrolled))
+    unrolled = tuner.unrollings if every else tuner.unrolled
+    return [*rolled, *unrolled(best, LONGEST_PRODUCT if task.is_product else LONGEST_OTHER)]
 
 
 def _price_rolled(task: Task, candidates: list[Candidate], tuner: Tuner) -> list[Priced]:
+    request = task.request
     found: list[Priced] = []
     best, failure = None, None
     for candidate in candidates:
-        fits = best and not best.rank.excess and task.request.optimize == "speed"
+        fits = best and best.bytes <= request.byte_limit and request.optimize == "speed"
         hopeless = best and fits and _length(task, candidate) * MARGIN > best.cycles_unrolled
         if len(found) == MOST_PRICED or hopeless:
             break
         try:
             found.append(tuner.rolled(candidate))
-            best = min(found, key=lambda priced: priced.rank)
+            best = preferred(request, found)
         except InfeasibleError as error:
             failure = error
     if best is None:
         raise InfeasibleError(f"{task.operation} does not fit the registers: {failure}")
     for write in best.candidate.reorderings if best.layout.spill else ():
         with suppress(InfeasibleError):
-            found.append(tuner.rolled(write()))
-            if found[-1].rank > min(priced.rank for priced in found):
+            found.append(latest := tuner.rolled(write()))
+            if not any(
+                (way.cycles, way.bytes) == (latest.cycles, latest.bytes) for way in pareto(found)
+            ):
                 break
     return found
 

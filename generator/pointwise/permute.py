@@ -18,8 +18,9 @@ from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.backend import CompiledNest, Layout
 from nttgen.generator.ir.code import Body, LoopNest, Reg
 from nttgen.generator.ir.target import Target
+from nttgen.generator.ir.tradeoff import preferred
 from nttgen.generator.ir.vector import VectorWords
-from nttgen.generator.pointwise.tuning import FRAME_BYTES, Rank, rank_figures
+from nttgen.generator.pointwise.tuning import Nests
 from nttgen.generator.reductions.step import require
 from nttgen.generator.request import Request
 
@@ -45,12 +46,7 @@ def bit_reversal(request: Request, target: Target) -> list[CompiledNest]:
             found.append([target.backend.compile(nest, Layout()) for nest in nests])
     if not found:
         raise InfeasibleError(f"bit reversal does not fit the registers: {failure}")
-
-    def order(nests: list[CompiledNest]) -> Rank:
-        cycles, size = sum(n.cost.cycles for n in nests), sum(n.cost.bytes for n in nests)
-        return rank_figures(request, cycles, size + FRAME_BYTES)
-
-    return min(found, key=order)
+    return list(preferred(request, map(Nests, found)).compiled)
 
 
 def _nests(request: Request, target: Target, end: int, batch: int) -> list[LoopNest]:

@@ -2,53 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 from nttgen.generator.errors import InfeasibleError
-from nttgen.generator.ir.backend import Backend, CompiledNest, Cost, Layout
+from nttgen.generator.ir.backend import Backend, CompiledNest, Layout
+from nttgen.generator.ir.tradeoff import preferred
 from nttgen.generator.pointwise.task import Candidate
 from nttgen.generator.request import Request
 
-KIB_MUST_GAIN = 0.008  # of the cycles, to be worth its place in flash
 LOOP_BYTES = 20  # about what setting up and closing a loop takes
 FRAME_BYTES = 8  # and the least that saving registers and returning does
 
 
-class Rank(NamedTuple):
-    """Less is better."""
+@dataclass(frozen=True)
+class Nests:
+    """The loops of one function, before it is linked."""
 
-    excess: int  # over the byte limit
-    objective: float
-    tie: int
+    compiled: Sequence[CompiledNest]
 
+    @property
+    def cycles(self) -> int:
+        return sum(nest.cost.cycles for nest in self.compiled)
 
-def rank(request: Request, cost: Cost) -> Rank:
-    return rank_figures(request, cost.cycles, cost.bytes)
-
-
-def rank_figures(request: Request, cycles: int, size: int) -> Rank:
-    excess = max(0, size - request.byte_limit)
-    if request.optimize == "size":
-        return Rank(excess, size, cycles)
-    return Rank(excess, cycles * (1 + KIB_MUST_GAIN * size / 1024), size)
+    @property
+    def bytes(self) -> int:
+        return sum(nest.cost.bytes for nest in self.compiled) + FRAME_BYTES
 
 
 @dataclass(frozen=True)
-class Priced:
+class Priced(Nests):
     candidate: Candidate
     layout: Layout
-    compiled: CompiledNest
-    rank: Rank
 
     @property
     def cycles_unrolled(self) -> int:
         """What is left if unrolling removes the loop."""
-        cost = self.compiled.cost
-        return cost.cycles - (0 if self.layout.spill else cost.categories.get("loops", 0))
+        looping = sum(nest.cost.categories.get("loops", 0) for nest in self.compiled)
+        return self.cycles - (0 if self.layout.spill else looping)
+
+
+class _Promise(NamedTuple):
+    cycles: int
+    bytes: int
+    copies: int
 
 
 @dataclass(frozen=True)
@@ -71,32 +70,36 @@ class Tuner:
 
     def unrolled(self, rolled: Priced, statements: int) -> Iterator[Priced]:
         """With the copies that promise best within so many statements; fewer if they do not fit."""
-        if self.request.optimize == "size" or rolled.layout.spill:
-            return
+        promises = [self._promise(rolled, copies) for copies in self._copies(rolled, statements)]
+        while (copies := preferred(self.request, promises).copies) > 1:
+            with suppress(InfeasibleError):
+                yield (longer := self._with_copies(rolled, copies))
+                if longer.bytes <= self.request.byte_limit:
+                    return
+            promises = [each for each in promises if each.copies <= copies // 2]
+
+    def unrollings(self, rolled: Priced, statements: int) -> Iterator[Priced]:
+        """With every number of copies that fits so many statements."""
+        for copies in self._copies(rolled, statements)[1:]:
+            with suppress(InfeasibleError):
+                yield self._with_copies(rolled, copies)
+
+    def _copies(self, rolled: Priced, statements: int) -> list[int]:
         body = rolled.candidate.nest.body
         count = body.counts[-1]
-        limit = min(self.request.unroll or count, statements // len(body.statements))
-        while True:
-            choices = (copies for copies in range(1, limit + 1) if count % copies == 0)
-            copies = min(choices, key=partial(self._promise, rolled), default=1)
-            if copies == 1:
-                return
-            with suppress(InfeasibleError):
-                yield (
-                    longer := self._compile(rolled.candidate, replace(rolled.layout, unroll=copies))
-                )
-                if not longer.rank.excess:
-                    return
-            limit = copies // 2
+        most = min(self.request.unroll or count, statements // len(body.statements))
+        if self.request.optimize == "size" or rolled.layout.spill:
+            return [1]
+        return [1, *(copies for copies in range(2, most + 1) if count % copies == 0)]
 
-    def _promise(self, rolled: Priced, copies: int) -> Rank:
-        cost = rolled.compiled.cost
-        cycles = rolled.cycles_unrolled + (cost.cycles - rolled.cycles_unrolled) // copies
-        size = cost.bytes + (copies - 1) * max(cost.code_bytes - LOOP_BYTES, cost.code_bytes // 3)
-        return rank_figures(self.request, cycles, size + FRAME_BYTES)
+    def _promise(self, rolled: Priced, copies: int) -> _Promise:
+        code = rolled.compiled[0].cost.code_bytes
+        cycles = rolled.cycles_unrolled + (rolled.cycles - rolled.cycles_unrolled) // copies
+        size = rolled.bytes + (copies - 1) * max(code - LOOP_BYTES, code // 3)
+        return _Promise(cycles, size, copies)
+
+    def _with_copies(self, rolled: Priced, copies: int) -> Priced:
+        return self._compile(rolled.candidate, replace(rolled.layout, unroll=copies))
 
     def _compile(self, candidate: Candidate, layout: Layout) -> Priced:
-        compiled = self.backend.compile(candidate.nest, layout)
-        cost = compiled.cost
-        order = rank_figures(self.request, cost.cycles, cost.bytes + FRAME_BYTES)
-        return Priced(candidate, layout, compiled, order)
+        return Priced([self.backend.compile(candidate.nest, layout)], candidate, layout)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from nttgen.generator.contract import Range
-from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.library import Kernel, Library
 from nttgen.generator.ir.target import Target
 from nttgen.generator.pipeline import compile_transform, sharing_with
@@ -50,7 +48,7 @@ class KernelBuilder:
         """`request` has any limits on the search. `inverse` is the most that invntt may give."""
         self.request = replace(request, optimize="size" if optimize == "size" else "speed")
         self.target, self.inverse_output = target, inverse
-        self.limit = request.max_bytes or (_STREAMED_MAX_BYTES if optimize == "stack" else None)
+        self.limit = _STREAMED_MAX_BYTES if optimize == "stack" else None
         self.preferred_limit = 0  # bytes of a transform, if any; other kernels get a third
         self.kernels: dict[str, Kernel] = {}
         self.sources: dict[str, tuple[OperandRange, ...]] = {}
@@ -73,22 +71,17 @@ class KernelBuilder:
 
     def _transform(self, name: str, request: Request, sources: tuple[OperandRange, ...]) -> None:
         self.sources[name] = sources
-        self.kernels[name] = _within(
-            self.preferred_limit,
-            replace(request, max_bytes=self.limit),
-            lambda each: compile_transform(each, self.target, name),
-        )
+        request = replace(request, usual_bytes=self.preferred_limit or self.limit)
+        self.kernels[name] = compile_transform(request, self.target, name)
 
     def _pointwise(
         self, name: str, sources: list[OperandRange], allowed: Range, factor: int | None
     ) -> int:
         self.sources[name] = tuple(sources)
         given = self._hull(sources)
-        self.kernels[name] = kernel = _within(
-            self.preferred_limit // 3,
-            self.request,
-            lambda each: build_pointwise(each, self.target, name, given, allowed, factor),
-        )
+        request = replace(self.request, usual_bytes=self.preferred_limit // 3)
+        kernel = build_pointwise(request, self.target, name, given, allowed, factor)
+        self.kernels[name] = kernel
         return kernel.contract.factor
 
     def _hull(self, sources: Sequence[OperandRange]) -> Range:
@@ -98,11 +91,3 @@ class KernelBuilder:
         if kernel == "invntt":  # it feeds kernels that are built before it
             return self.inverse_output
         return self.kernels[kernel].contract.output_range if kernel else _NOTHING
-
-
-def _within(limit: int, request: Request, build: Callable[[Request], Kernel]) -> Kernel:
-    """The limit gives way where the user's plan or registers need more."""
-    if limit:
-        with suppress(InfeasibleError):
-            return build(replace(request, max_bytes=limit))
-    return build(request)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from math import inf, isqrt
 
 from nttgen.generator.contract import Contract, Range, coefficient_range
@@ -12,6 +12,7 @@ from nttgen.generator.errors import InfeasibleError, RequestError, TooLargeError
 from nttgen.generator.ir.backend import CompiledNest
 from nttgen.generator.ir.library import Kernel
 from nttgen.generator.ir.target import Target
+from nttgen.generator.ir.tradeoff import Offer
 from nttgen.generator.pointwise.build import reducing_pass
 from nttgen.generator.pointwise.permute import bit_reversal
 from nttgen.generator.reductions.catalogue import arithmetics
@@ -24,6 +25,7 @@ from nttgen.generator.transform.network import (
     forward_network,
     inverse_network,
 )
+from nttgen.generator.transform.paths import Path
 from nttgen.generator.transform.plan import Plan, parse_plan
 from nttgen.generator.transform.pricing import Pricer, layout_for
 from nttgen.generator.transform.search import Search
@@ -32,6 +34,7 @@ from nttgen.generator.transform.vector import VectorProblem
 from nttgen.generator.transform.vector_pricing import VectorPricer
 
 _FRAME_BYTES = Range(16, 320)  # what joins the passes, and saves and restores registers
+_USUAL_FRAME = 24  # cycles, and bytes
 _SPACING = 0.015  # plans of a front differ by this share of their cycles at least
 # The coefficient order that a transformed order needs, if nothing is to be moved.
 _IN_PLACE = {"bitreversed": "natural", "natural": "bitreversed", "rows": "rows"}
@@ -70,9 +73,10 @@ class TransformCompiler:
         self.permutation = bit_reversal(request, target) if self.permuted else []
         self.accepted = unreduced or ranges[0]
         self.reducing = [reducing_pass(request, target, unreduced, ranges[0])] if unreduced else []
+        self.before = [nest for loop in self.reducing for nest in loop.compiled]
 
     def best(self) -> Kernel:
-        """The fastest kernel within the request's bytes, or the smallest."""
+        """The kernel at the knee; the fastest if the request limits its bytes; or the smallest."""
         text = self.request.plan if self.forward else self.request.inverse_plan
         return self._within_limit(self._pinned(text) if text else self.build(self.best_plan()))
 
@@ -88,23 +92,35 @@ class TransformCompiler:
 
     def best_plan(self) -> Plan:
         request, selection = self.request, self._selection()
-        plan = None
+        path = None
         if request.optimize == "speed":
-            plan = self._fastest(selection, request.byte_limit)
-            if not plan and not request.max_bytes:
-                plan = self._fastest(selection, inf)  # this ring has no plan within the default
-        plan = plan or selection.smallest()
-        if not plan:
+            path = self._fastest(selection, request.byte_limit)
+            if not request.max_bytes:
+                path = path or self._fastest(selection, inf)  # no plan is within the default
+                path = path and selection.knee(path)
+        path = path or selection.smallest()
+        if not path:
             raise InfeasibleError(self._why_not(selection.searches))
-        return plan
+        return selection.plan(path)
+
+    def offers(self, spacing: float) -> list[Offer]:
+        """From the fastest to the smallest, within the request's bytes if it gives any."""
+        selection, others = self._selection(), [*self.before, *self.permutation]
+        cycles = _USUAL_FRAME + sum(nest.cost.cycles for nest in others)
+        size = _USUAL_FRAME + sum(nest.cost.bytes for nest in others)
+        return [
+            Offer(
+                round(path.cycles) + cycles,
+                round(path.bytes) + size,
+                partial(self.build, selection.plan(path)),
+            )
+            for path in reversed(selection.front(self.request.max_bytes or inf, spacing))
+        ]
 
     def front(self) -> list[Kernel]:
-        """Kernels from the fastest to the smallest, within the request's bytes if it gives any."""
-        limit, selection = self.request.max_bytes or inf, self._selection()
-        kernels = [self.build(plan) for plan in reversed(selection.front(limit, _SPACING))]
-        return [kernel for kernel in kernels if kernel.function.cost.bytes <= limit] or [
-            self.best()
-        ]
+        limit = self.request.max_bytes or inf
+        kernels = [offer.build() for offer in self.offers(_SPACING)]
+        return [each for each in kernels if each.function.cost.bytes <= limit] or [self.best()]
 
     def _build(self, plan: Plan) -> Kernel:
         problem = self._problem(plan.butterfly)
@@ -126,7 +142,7 @@ class TransformCompiler:
             nests = [*nests, *self.permutation]
         else:
             nests = [*self.permutation, *nests]
-        nests = [*(loop.compiled for loop in self.reducing), *nests]
+        nests = [*self.before, *nests]
         function = backend.link(self.contract.symbol, nests)
         contract = replace(self.contract, input_range=self.accepted, output_range=known)
         used = {self.strategies[step.arithmetic].reduction for step in plan.passes}
@@ -169,18 +185,16 @@ class TransformCompiler:
         pricers = (VectorPricer(p) if isinstance(p, VectorProblem) else Pricer(p) for p in problems)
         return Selection(list(map(Search, pricers)))
 
-    def _fastest(self, selection: Selection, limit: float) -> Plan | None:
-        others = (*self.permutation, *(loop.compiled for loop in self.reducing))
-        room = limit - sum(nest.cost.bytes for nest in others)
+    def _fastest(self, selection: Selection, limit: float) -> Path | None:
+        room = limit - sum(nest.cost.bytes for nest in (*self.before, *self.permutation))
         for_passes = room - _FRAME_BYTES.lo
-        while found := selection.fastest(for_passes):
-            plan, size = found
-            if size + _FRAME_BYTES.hi <= room:
-                return plan
-            excess = self.build(plan).function.cost.bytes - limit
+        while path := selection.fastest(for_passes):
+            if path.bytes + _FRAME_BYTES.hi <= room:
+                return path
+            excess = self.build(selection.plan(path)).function.cost.bytes - limit
             if excess <= 0:
-                return plan
-            for_passes -= max(excess, 4 * _FRAME_BYTES.lo)
+                return path
+            for_passes = min(for_passes - excess, path.bytes - 1)
         return None
 
     def _why_not(self, searches: list[Search]) -> str:

@@ -44,12 +44,3 @@ class Path(Price):
     def then(self, edge: Edge, unroll: int, price: Price) -> Path:
         passes = (*self.passes, (edge, unroll))
         return Path(self.cycles + price.cycles, self.bytes + price.bytes, passes)
-
-
-def pareto(paths: list[Path]) -> list[Path]:
-    """Fastest first, each smaller than the one before."""
-    front: list[Path] = []
-    for each in sorted(paths, key=lambda path: (path.cycles, path.bytes)):
-        if not front or each.bytes < front[-1].bytes:
-            front.append(each)
-    return front

@@ -15,11 +15,12 @@ from math import inf
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.backend import Cost
+from nttgen.generator.ir.tradeoff import pareto
 from nttgen.generator.transform.estimates import Outline, PassOption, Price
 from nttgen.generator.transform.lowering import room
 from nttgen.generator.transform.network import GENTLEMAN_SANDE
 from nttgen.generator.transform.options import pass_sizes
-from nttgen.generator.transform.paths import Edge, Path, Place, pareto
+from nttgen.generator.transform.paths import Edge, Path, Place
 from nttgen.generator.transform.plan import Plan
 from nttgen.generator.transform.pricing import Pricer
 

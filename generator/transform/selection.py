@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import inf
 
-from nttgen.generator.transform.paths import Path, pareto
+from nttgen.generator.ir.tradeoff import BYTE_MUST_GAIN, KNEE, knee, pareto
+from nttgen.generator.transform.paths import Path
 from nttgen.generator.transform.plan import Plan
 from nttgen.generator.transform.search import Search
 
 # The cycles that one byte is worth, as a share of the whole transform's. The last asks for size.
-WEIGHTS = (2e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1.0)
+WEIGHTS = (BYTE_MUST_GAIN, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1.0)
 # The work allowed at each weight, once some plan is known to be possible: statements compiled,
 # with so many counted for each round of estimates.
 _EFFORT, _ROUND = 5000, 150
@@ -20,24 +22,34 @@ class Selection:
         self.searches = searches
         self._cycles = min(search.least(0) for search in searches)
 
-    def fastest(self, limit: float) -> tuple[Plan, float] | None:
-        """The fastest plan whose passes fit in so many bytes, and the bytes that they take."""
+    def fastest(self, limit: float) -> Path | None:
+        """The fastest path whose passes fit in so many bytes."""
         for share in WEIGHTS:
             last = share == WEIGHTS[-1]
             found = self._shortest(share)
             if found and (last or found[1].bytes <= 1.1 * limit):
                 found = self._refine(share)
-            if found and (last or found[1].bytes <= limit) and (plan := self._settled(limit)):
-                return plan
+            fits = found and (last or found[1].bytes <= limit)
+            if fits and (path := self._settled(limit, lambda front: front[0])):
+                return path
         return None
 
-    def smallest(self) -> Plan | None:
-        self._refine(WEIGHTS[-1])
-        front = self._front()
-        return self._plan(front[-1]) if front else None
+    def knee(self, fastest: Path) -> Path:
+        """The smallest path that is nearly as fast as that one."""
+        for share in WEIGHTS[1:-1]:
+            found = self._shortest(share)
+            if not found or found[1].cycles > KNEE**2 * fastest.cycles:
+                break
+            if found[1].bytes < fastest.bytes:
+                self._refine(share)
+        return self._settled(fastest.bytes, lambda front: knee(front, fastest.cycles)) or fastest
 
-    def front(self, limit: float, spacing: float) -> list[Plan]:
-        """From the smallest up, each plan faster than the one before by the spacing, or last."""
+    def smallest(self) -> Path | None:
+        self._refine(WEIGHTS[-1])
+        return next(reversed(self._front()), None)
+
+    def front(self, limit: float, spacing: float) -> list[Path]:
+        """From the smallest up, each path faster than the one before by the spacing, or last."""
         for share in WEIGHTS:
             self._refine(share)
         front = [path for path in self._front() if path.bytes <= limit]
@@ -45,7 +57,10 @@ class Selection:
         for path in reversed(front[:-1]):
             if path.cycles < kept[-1].cycles * (1 - spacing) or path is front[0]:
                 kept.append(path)
-        return [self._plan(path) for path in kept]
+        return kept
+
+    def plan(self, path: Path) -> Plan:
+        return self._search_of(path).plan(path)
 
     def _shortest(self, share: float) -> tuple[Search, Path] | None:
         weight = share * self._cycles
@@ -68,12 +83,13 @@ class Selection:
     def _effort(self) -> int:
         return sum(search.pricer.effort for search in self.searches)
 
-    def _settled(self, limit: float) -> tuple[Plan, float] | None:
-        """The fastest within the limit, after trying the unrollings that promise most."""
+    def _settled(self, limit: float, choose: Callable[[list[Path]], Path]) -> Path | None:
+        """The choice within the limit, after trying the unrollings that promise most."""
         for guess in (True, True, True, False):
-            fitting = [path for path in self._front(guess) if path.bytes <= limit]
-            if fitting and not self._search_of(fitting[0]).settle(fitting[0]):
-                return self._plan(fitting[0]), fitting[0].bytes
+            if fitting := [path for path in self._front(guess) if path.bytes <= limit]:
+                path = choose(fitting)
+                if not self._search_of(path).settle(path):
+                    return path
         return None
 
     def _front(self, guess: bool = True) -> list[Path]:
@@ -81,6 +97,3 @@ class Selection:
 
     def _search_of(self, path: Path) -> Search:
         return next(search for search in self.searches if search.found(path))
-
-    def _plan(self, path: Path) -> Plan:
-        return self._search_of(path).plan(path)
