@@ -12,8 +12,9 @@ from nttgen.generator.backend.instruction import (
     register,
 )
 from nttgen.generator.backend.listing import TABLE_SYMBOL, Item
-from nttgen.generator.backend.machine import Code, TargetMachine
+from nttgen.generator.backend.machine import Code
 from nttgen.isa_models.arm.common import LOW, NZCV, PC
+from nttgen.targets.arm_direct import ArmDirect
 
 NEAR_LOOP = 252  # the most bytes before a 16-bit conditional branch back
 PROGRAM_COUNTER = register(PC)
@@ -29,7 +30,7 @@ def numbers(registers: Iterable[Register]) -> tuple[int, ...]:
     return tuple(sorted(r.number for r in registers))
 
 
-class ArmMachine(TargetMachine):
+class ArmMachine(ArmDirect):
     move_name = "mov"
     reorders = True
 

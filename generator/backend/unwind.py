@@ -5,21 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nttgen.generator.backend.instruction import MachineInstruction, Register
-from nttgen.generator.backend.listing import Item
+from nttgen.generator.backend.instruction import MachineInstruction, Register, register
+from nttgen.generator.backend.listing import Item, Loop, instructions
 from nttgen.isa_models.model import FIRST_FPU, Isa
+
+_DEF_CFA_EXPRESSION, _BREG, _DEREF, _MINUS = 0x0F, 0x70, 0x06, 0x1C  # DWARF's codes
 
 
 class Rule(NamedTuple):
     """A DWARF rule that holds from the next instruction on."""
 
-    kind: str  # "def_cfa_offset", "offset", "register" or "restore"
+    kind: str  # "def_cfa", "def_cfa_offset", "offset", "register", "restore" or "escape"
     registers: tuple[int, ...] = ()
     number: int | None = None
+    encoded: tuple[int, ...] = ()  # the bytes of an "escape"
 
 
 class Unwinder:
-    """Give it the prologue and then the epilogue. Between them, sp and the saved values stay."""
+    """Give it the prologue, the passes and the epilogue in turn. Passes leave saved values alone."""
 
     def __init__(self, isa: Isa) -> None:
         abi = isa.abi
@@ -34,6 +37,19 @@ class Unwinder:
             yield item
             if isinstance(item, MachineInstruction):
                 yield from self._rules(item)
+
+    def sliding(self, items: Sequence[Item]) -> Iterator[Item | Rule]:
+        """A pass. While it has sp raised above the frame's bottom, the word at sp says how far."""
+        for item in items:
+            yield item
+            if not any(register(self.sp) in i.writes for i in instructions([item])):
+                continue
+            if isinstance(item, Loop):
+                yield Rule("def_cfa", (self.sp,), self.depth)
+            else:
+                base, depth = _BREG + self.sp, (self.depth & 127 | 128, self.depth >> 7)
+                expression = (base, *depth, base, 0, _DEREF, _MINUS)
+                yield Rule("escape", encoded=(_DEF_CFA_EXPRESSION, len(expression), *expression))
 
     def _rules(self, instruction: MachineInstruction) -> list[Rule]:
         form, before = instruction.form, self.depth

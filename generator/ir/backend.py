@@ -86,6 +86,8 @@ class Fitter(ABC):
     """Shares a core's registers between a program's state and its loop."""
 
     roomy: bool  # the state can spare registers for the loop's counter and its table's pointer
+    has_direct: bool  # it compiles direct programs
+    schedules: bool  # the core stalls unless the back end orders the instructions anew
 
     @staticmethod
     @abstractmethod
@@ -97,6 +99,12 @@ class Fitter(ABC):
         self, symbol: str, comment: str, pointers: Pointers, build: Callable[[Limits], Program]
     ) -> list[Function]:
         """The program that `build` gives, in the most registers with which it compiles."""
+
+    @abstractmethod
+    def direct(
+        self, symbol: str, comment: str, pointers: Pointers, build: Callable[[Limits], Program]
+    ) -> list[Function]:
+        """The same for a direct program, with each number of parks that is worth a try."""
 
 
 class Backend(ABC):

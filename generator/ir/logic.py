@@ -54,6 +54,14 @@ class Logic(ABC):
         """A constant, fetched here if that is cheaper than where it is used."""
         return constant
 
+    def next_entry(self, pointer: Reg) -> tuple[Reg, Reg]:
+        """In a direct program: a word of the table, and the pointer past it."""
+        raise NotImplementedError
+
+    def xor_shifted(self, a: Word, register: Reg, distance: int, turn: int) -> Word:
+        """In a direct program: xor with a register, shifted left or right and held at `turn`."""
+        raise NotImplementedError
+
     def add(self, a: Word, b: Word) -> Word:
         """The sum modulo 2^32."""
         return Word(self.combine(self.add_form, self.held(a), b))

@@ -10,6 +10,10 @@ from nttgen.generator.ir.code import Body, Load, Operation, Pointer, Reg
 
 # No instruction: its sources are stored here, and its result is room for their address.
 BURST = "burst"
+# In a direct program: the address of its table, and room for the count at the loop's end.
+TABLE, COUNT = "table", "count"
+# The words that a `Staging` copies, in its order. They are found a place on the stack.
+STAGE = Pointer(-3)
 # How to get a value again that no statement defines: from memory, or as a small number.
 Origin = Load | Operation
 
@@ -29,6 +33,15 @@ class Slot(NamedTuple):
     offset: int
 
 
+class Staging(NamedTuple):
+    """Two small loops, which copy the words at argument 0 to `STAGE` and back again."""
+
+    step: int  # bytes, from one iteration to the next
+    offsets: tuple[int, ...]  # of an iteration's words
+    sums: bool  # the exclusive or of an iteration's words is staged behind them
+    turns: tuple[int, ...]  # for each staged word, how far it is rotated right
+
+
 @dataclass
 class Program:
     """A body that may need any number of registers."""
@@ -38,6 +51,12 @@ class Program:
     # Memory that a carried value may wait in, instead of the stack.
     homes: dict[Reg, Slot] = field(default_factory=dict)
     bursts: bool = False  # whether `together` counts
+    # The rest is for direct programs, which are compiled just as they are placed.
+    table: tuple[int, ...] = ()  # of words
+    # The stack moves down a word an iteration, so no value waits for its predecessor to die.
+    slides: bool = False
+    dense: bool = False  # 32-bit instructions may straddle words
+    staging: Staging | None = None
 
     def together(self, values: Iterable[Reg]) -> None:
         """Those of these values that must be stored are stored here, in adjacent slots."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from nttgen.generator.ir.code import Operation, Reg
-from nttgen.generator.ir.logic import Logic
+from nttgen.generator.ir.logic import Logic, Word
 from nttgen.generator.ir.program import Program
 
 
@@ -28,3 +28,10 @@ class Thumb1Logic(Logic):
 
     def _complemented(self, register: Reg) -> Reg:
         return self.body.op("mvns", register)
+
+    def next_entry(self, pointer: Reg) -> tuple[Reg, Reg]:
+        return self.body.op("ldr", pointer, 0), self.body.op("adds_imm", pointer, 4)
+
+    def xor_shifted(self, a: Word, register: Reg, distance: int, turn: int) -> Word:
+        form = "lsls_imm" if distance > 0 else "lsrs_imm"
+        return self.xor(a, Word(self.body.op(form, register, abs(distance)), turn))

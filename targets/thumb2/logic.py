@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from nttgen.generator.ir.code import Reg
+from nttgen.generator.ir.code import Operation, Reg
 from nttgen.generator.ir.logic import Logic, Word
 
 
@@ -28,6 +28,15 @@ class Thumb2Logic(Logic):
     def prefetched(self, constant: Word) -> Word:
         # Its load joins those that follow, and the allocator drops the copy.
         return Word(self.body.op("mov", constant.register))
+
+    def next_entry(self, pointer: Reg) -> tuple[Reg, Reg]:
+        results = Reg(), Reg()
+        self.body.statements.append(Operation("ldr_post", results, (pointer, 4), "twiddles"))
+        return results
+
+    def xor_shifted(self, a: Word, register: Reg, distance: int, turn: int) -> Word:
+        form = "eor_lsl" if distance > 0 else "eor_lsr"
+        return Word(self.body.op(form, self.held(a, turn).register, register, abs(distance)), turn)
 
     def rotate(self, a: Word, distance: int) -> Word:
         return a._replace(turn=(a.turn + distance) % 32)

@@ -60,6 +60,8 @@ def render_assembly(
     linked = [function for function in functions if isinstance(function, LinkedFunction)]
     for function in linked:
         passes, tables = [], []
+        unwinder = Unwinder(isa)
+        prologue = _lines(unwinder.described(function.prologue), isa)
         for number, part in enumerate(function.passes, 1):
             symbol = f"{function.symbol}_table{number}"
             if part.table and part.table.shared:
@@ -68,15 +70,13 @@ def render_assembly(
                 symbol = shared[part.table]
             elif part.table:
                 tables.append(_table(symbol, part.table))
-            passes.append(
-                {"comment": comment([part.comment]), "lines": _lines(part.items, isa, symbol)}
-            )
-        unwinder = Unwinder(isa)
+            text = _lines(unwinder.sliding(part.items), isa, symbol)
+            passes.append({"comment": comment([part.comment]), "lines": text})
         printed.append(
             {
                 "symbol": function.symbol,
                 "comment": comment((comments or {}).get(function.symbol, ())),
-                "prologue": _lines(unwinder.described(function.prologue), isa),
+                "prologue": prologue,
                 "passes": passes,
                 "wipe": _lines(function.wipe, isa),
                 "epilogue": _lines(
@@ -110,6 +110,7 @@ def _directive(rule: Rule, isa: Isa) -> str:
         for number in rule.registers
     ]
     operands += [] if rule.number is None else [str(rule.number)]
+    operands += [f"{byte:#04x}" for byte in rule.encoded]
     return f"    .cfi_{rule.kind} {', '.join(operands)}"
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from itertools import product
 
-from nttgen.generator.backend.machine import TargetMachine
+from nttgen.generator.backend.machine import NeedsLinkRegisterError, TargetMachine
 from nttgen.generator.backend.residency.compiler import functions
+from nttgen.generator.backend.residency.direct import DirectMachine, direct_function
 from nttgen.generator.backend.residency.rewrite import StateLayout, placed
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.backend import Fitter, Function, Pointers
@@ -23,6 +25,7 @@ ROOMY = 16  # registers, beyond which the state can spare those
 
 class StateFitter(Fitter):
     def __init__(self, machine: TargetMachine) -> None:
+        self.whole = machine
         self.machine = machine = copy(machine)
         if len(machine.pool) < FEWEST_REGISTERS:
             raise InfeasibleError(
@@ -35,6 +38,8 @@ class StateFitter(Fitter):
         if machine.park_cycles > 1:
             machine.parks = []
         self.roomy = len(machine.pool) > ROOMY
+        self.has_direct = isinstance(machine, DirectMachine)
+        self.schedules = machine.needs_list_schedule
 
     @staticmethod
     def loop_cycles(program: Program, limits: Limits) -> int:
@@ -57,6 +62,25 @@ class StateFitter(Fitter):
     ) -> list[Function]:
         choices = dict.fromkeys((self.roomy, False))
         return [f for each in choices for f in self._fitted(symbol, comment, pointers, build, each)]
+
+    def direct(
+        self, symbol: str, comment: str, pointers: Pointers, build: Callable[[Limits], Program]
+    ) -> list[Function]:
+        """A copy that an instruction needs beside its operands may take one more register."""
+        machine = self.whole
+        assert isinstance(machine, DirectMachine)
+        free = len(self.machine.parks)
+        found = []
+        for parks in dict.fromkeys((free, len(machine.parks) if free else 0)):
+            for spared in (0, 1):
+                before, inside, after = (count + spared for count in pointers)
+                limits = self.limits((before, inside, after), parks, False)
+                with suppress(InfeasibleError, NeedsLinkRegisterError):
+                    program = build(limits)
+                    body = placed(program, limits)
+                    found.append(direct_function(machine, symbol, comment, program, body))
+                    break
+        return found
 
     def _fitted(
         self,

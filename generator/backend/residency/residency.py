@@ -56,6 +56,12 @@ def moments(start: int, end: int) -> int:
     return ((1 << 8 * max(0, end - start)) - 1) // 255 << 8 * start
 
 
+def lingers(crossing: Sequence[Gap]) -> bool:
+    """Whether a carried value is still read once its successor is made."""
+    looped = [gap.life for gap in crossing if gap.life.section == LOOP]
+    return len(looped) == 2 and looped[0].moments[0] < looped[1].moments[-1]
+
+
 class Residency:
     """The choice for one body."""
 
@@ -75,6 +81,12 @@ class Residency:
             for value in body.carried
         }
         self._keep_gaps()
+        # The address of each load from a direct program's table, by its place.
+        self.table_reads = {
+            place: statement.reads[0]
+            for place, statement in enumerate(self.timeline)
+            if isinstance(statement, Operation) and statement.category == "twiddles"
+        }
 
     @property
     def gaps(self) -> list[Gap]:
@@ -123,6 +135,7 @@ class Residency:
 
     def _keep_gaps(self) -> None:
         groups = list(self.crossings.values())
+        lingering = {gaps[0] for gaps in groups if lingers(gaps)}
         for life in self.lives.values():
             groups += [[Gap(life, a, b)] for a, b in pairwise(life.moments) if b > a + 1]
             if life.origin:
@@ -144,7 +157,8 @@ class Residency:
             return not looped, length / (1 if group[0].life.origin else 1 + share)
 
         for group in sorted(groups, key=rank):
-            if self._take(sum(moments(gap.start + 1, gap.end) for gap in group)):
+            wanted = sum(moments(gap.start + 1, gap.end) for gap in group)
+            if group[0] not in lingering and self._take(wanted):
                 for gap in group:
                     gap.kept = True
 
@@ -166,6 +180,7 @@ class Residency:
             ):
                 continue
             wish = run if self.limits.pairs_loads else due - self.limits.load_lead
-            if 2 * wish > gap.start + 1 and self._take(moments(2 * wish, gap.end)):
+            joins = due not in self.table_reads and 2 * wish > gap.start + 1
+            if joins and self._take(moments(2 * wish, gap.end)):
                 gap.loaded_at = wish
             run = gap.loaded_at

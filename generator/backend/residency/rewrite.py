@@ -15,7 +15,7 @@ from nttgen.generator.backend.residency.residency import (
     Residency,
     moments,
 )
-from nttgen.generator.backend.residency.slots import Stay, lodge, park, stays
+from nttgen.generator.backend.residency.slots import Stay, by_life, lodge, park, park_runs, slide, stays
 from nttgen.generator.ir.code import Body, Carried, Load, Operation, Reg, Statement, Store
 from nttgen.generator.ir.program import BURST, Limits, Program, Slot
 
@@ -33,8 +33,20 @@ class StateLayout:
         self.program, self.limits = program, limits
         self.residency = Residency(program.body, program.origins, limits)
         self.waiting = stays(self.residency)
-        self.parked = park(self.waiting, limits.parks, limits.word)
-        self.residency.place_loads({life for stay in self.parked for life in stay.lives})
+        residency, parks, size = self.residency, limits.parks, limits.word
+        # An address is best loaded with others, and one park cannot hold two values at once.
+        addresses = set(residency.table_reads.values())
+        parkable = [
+            stay
+            for stay in self.waiting
+            if not stay.lingers and addresses.isdisjoint(life.register for life in stay.lives)
+        ]
+        if limits.pairs_loads:
+            parkable = [stay for stay in parkable if stay.accesses > 2]
+        self.parked = park(parkable, parks, size)
+        residency.place_loads({life for stay in self.parked for life in stay.lives})
+        if limits.pairs_loads and parks:
+            self.parked = park_runs(self.waiting, self.parked, residency.table_reads, parks, size)
 
     def loop_cycles(self) -> int:
         cycles = len(self.program.body.statements)
@@ -42,7 +54,7 @@ class StateLayout:
         cycles += sum(
             gap.needs_load for life in remade if life.section == LOOP for gap in life.gaps
         )
-        runs: set[int] = set()
+        runs = set(self.residency.table_reads)
         for stay in self.waiting:
             loads = [gap for life in stay.looped for gap in life.gaps if gap.needs_load]
             accesses = len(loads) + bool(stay.looped)
@@ -57,8 +69,11 @@ class StateLayout:
         in_memory = [stay for stay in self.waiting if stay not in self.parked]
         bursts = self._bursts(in_memory)
         homes, size = self.program.homes, self.limits.word
-        slots = lodge(in_memory, list(bursts.values()), homes, outside, size)
-        return _Writer(self, self.parked | slots, bursts).run()
+        if self.program.slides:
+            slots = slide(in_memory, size)
+        else:
+            slots = by_life(lodge(in_memory, list(bursts.values()), homes, outside, size))
+        return _Writer(self, by_life(self.parked) | slots, bursts).run()
 
     def _bursts(self, in_memory: list[Stay]) -> dict[int, list[Stay]]:
         """For each burst in the loop, by its place: the stays whose values last until then."""
@@ -93,18 +108,18 @@ def _hand_over(program: Program) -> None:
     for place, statement in enumerate(body.statements):
         read.update(dict.fromkeys(statement.reads, place))
         made.update(dict.fromkeys(statement.results, place))
-    for value in body.carried:
+    for value in body.carried if not program.slides else ():
         if value.following is not None and made[value.following] < read[value]:
             value.following = body.op(_HANDOVER, value.following)
 
 
 class _Writer:
     def __init__(
-        self, placement: StateLayout, slots: Mapping[Stay, Slot], bursts: Mapping[int, list[Stay]]
+        self, placement: StateLayout, slots: Mapping[Life, Slot], bursts: Mapping[int, list[Stay]]
     ) -> None:
         self.source, self.residency = placement.program.body, placement.residency
         self.size = placement.limits.word
-        self.slots = {life: slot for stay, slot in slots.items() for life in stay.lives}
+        self.slots = slots
         # Of the two lives that a carried value has in the loop, the one that the loop makes.
         self.bursts = {
             place: [max(stay.looped, key=lambda life: life.gaps[-1].leaving) for stay in members]

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
-
 from nttgen.generator.ir.code import Body, Carried, Pointer
 from nttgen.generator.ir.logic import Logic, Word
-from nttgen.generator.ir.program import Program, Slot
-from nttgen.generator.symmetric.keccak.definition import ROUND_CONSTANTS, ROUNDS
-from nttgen.generator.symmetric.keccak.round import Place, Round, Schedule, Words, split
+from nttgen.generator.ir.program import COUNT, STAGE, Program, Slot, Staging
+from nttgen.generator.symmetric.keccak.constants import Constants, PackedConstants
+from nttgen.generator.symmetric.keccak.definition import ROUNDS
+from nttgen.generator.symmetric.keccak.round import Place, Round, Schedule, Words
 
 STATE = Pointer(0)
 
@@ -25,15 +24,17 @@ class Shape(NamedTuple):
     in_place: bool = False
     # Each row is stored with one instruction, which takes a slot for each word of each round.
     bursts: bool = False
+    direct: bool = False  # as a direct `Program`; with one round an iteration, its stack slides
+    staged: bool = False  # small loops copy the state in and out
+    # Each round sums the next one's parities while it has the words at hand.
+    fused: bool = True
 
 
 class Cut(NamedTuple):
     """What passes from round to round."""
 
     state: Words
-    # Theta's effects, made from parities that the last round summed while it had the words at
-    # hand. Empty for 64-bit lanes, which stay in registers anyway.
-    effects: Words
+    parities: Words  # empty unless the shape is fused
 
 
 class Permutation:
@@ -43,24 +44,31 @@ class Permutation:
         self.shape = shape
         self.first = int(shape.peeled)  # the loop's first round
         self.iterations = (ROUNDS - 2 * self.first) // shape.rounds
-        self.program = Program(Body((self.iterations,)), bursts=shape.bursts)
+        slides = shape.direct and shape.rounds == 1
+        self.program = Program(Body((self.iterations,)), bursts=shape.bursts, slides=slides)
+        self.program.dense = slides and not shape.peeled
         self.body = self.program.body
         self.logic = logic(self.program, bits)
         self.round = Round(self.logic, schedule)
+        self.constants = (PackedConstants if shape.direct else Constants)(self.logic)
         self.size = bits // 8
         self.places = [(lane, part) for lane in range(25) for part in range(self.round.parts)]
 
     def build(self) -> Program:
-        steady = self.steady_cut()
+        shape, steady = self.shape, self.steady_cut()
         with self.body.before():
-            cut = self._enter(steady)
+            cut = self._stage(steady) if shape.staged else self._enter(steady)
         cut = self.loop(cut)
-        if self.shape.in_place:
+        if shape.in_place:
             self.program.homes = {cut.state[p].register: self._slot(p) for p in self.places}
         with self.body.after():
-            if self.shape.peeled:
-                constants = self._constants([ROUNDS - 1])
-                self.round.rows(cut.state, cut.effects, constants, deliver=self._deliver)
+            if shape.peeled:
+                iota = self.constants.iota([ROUNDS - 1])
+                self.round.rows(cut.state, self.round.effects(*cut), iota, deliver=self._deliver)
+            elif shape.staged:
+                for number, (is_parity, place) in enumerate(self._staged_order()):
+                    if not is_parity:
+                        self.body.store(STAGE, 4 * number, 4, cut.state[place].register)
             else:
                 for place, word in cut.state.items():
                     self._deliver(place, word)
@@ -68,47 +76,69 @@ class Permutation:
 
     def steady_cut(self) -> Cut:
         """A cut whose words are held as a round leaves them when it finds them so."""
-        return _steady_cut(type(self.logic), self.logic.bits)
+        shape = Shape(1, direct=self.shape.direct, fused=self.shape.fused)
+        return _steady_cut(type(self.logic), self.logic.bits, shape)
 
     def loop(self, entry: Cut) -> Cut:
         """Append the loop, and give what it leaves."""
         carried = Cut(*({p: self._carry(w) for p, w in words.items()} for words in entry))
         cut = carried
-        for number in range(self.first, self.first + self.shape.rounds):
-            cut = self.step(cut, range(number, ROUNDS - self.first, self.shape.rounds))
+        with self.constants.carried():
+            for number in range(self.first, self.first + self.shape.rounds):
+                cut = self.step(cut, range(number, ROUNDS - self.first, self.shape.rounds))
         for before, after in zip(carried, self._held(cut, carried), strict=True):
             for place, word in before.items():
                 assert isinstance(word.register, Carried)
                 word.register.following = after[place].register
+        if self.shape.direct:
+            self.body.op(COUNT)
         return carried
 
     def step(self, cut: Cut, numbers: Sequence[int]) -> Cut:
         """Append one round: that with the number `numbers[i]` in iteration i."""
-        constants = self._constants(numbers)
-        if not cut.effects:
-            return Cut(self.round.rows(self.round.theta(cut.state), None, constants), {})
+        iota = self.constants.iota(numbers)
+        if self.round.parts == 1:
+            return Cut(self.round.rows(self.round.theta(cut.state), None, iota), {})
         parities: Words = {}
-        state = self.round.rows(cut.state, cut.effects, constants, parities)
-        return Cut(state, self.round.effects(parities))
+        effects = self.round.effects(*cut)
+        state = self.round.rows(cut.state, effects, iota, parities if self.shape.fused else None)
+        return Cut(state, parities)
 
-    def begin(self, like: Words | None = None) -> Cut:
+    def begin(self, like: Words) -> Cut:
         """Read the caller's state, holding its words as in `like` or else unrotated."""
         state: Words = {}
         parities: Words = {}
         for place in sorted(self.places, key=lambda place: (place[0] % 5, place[1])):
             word = Word(self.program.fetch(self._slot(place), self.size))
-            turn = like[place].turn if like else 0
-            state[place] = self.logic.held(word, turn, place[0] in self.round.complemented)
-            if self.round.parts > 1:
-                self.round.add_parity(parities, place, state[place])
-        return Cut(state, self.round.effects(parities) if parities else {})
+            word = self.logic.held(word, 0, place[0] in self.round.complemented)
+            if self.shape.fused:
+                self.round.add_parity(parities, place, word)
+            state[place] = self.logic.held(word, like.get(place, word).turn, word.inverted)
+        return Cut(state, parities)
 
     def _enter(self, steady: Cut) -> Cut:
         if not self.shape.peeled:
             return self._held(self.begin(steady.state), steady)
-        # Turns follow from those of the effects alone, so one round makes them steady.
-        cut = self.begin()
-        return self._held(self.step(self._held(cut, Cut(cut.state, steady.effects)), [0]), steady)
+        # Turns follow from those of the parities alone, so one round makes them steady.
+        cut = self.begin({})
+        return self._held(self.step(self._held(cut, Cut(cut.state, steady.parities)), [0]), steady)
+
+    def _staged_order(self) -> list[tuple[bool, Place]]:
+        """The staged words, each with whether it is a parity: by columns if there are any."""
+        if not self.shape.fused:
+            return [(False, place) for place in self.places]
+        return [
+            (y == 5, (x + 5 * (y % 5), part)) for x, part in self.places[:10] for y in range(6)
+        ]
+
+    def _stage(self, steady: Cut) -> Cut:
+        cut, turns = Cut({}, {}), []
+        for number, (is_parity, place) in enumerate(self._staged_order()):
+            turns.append(steady[is_parity][place].turn)
+            cut[is_parity][place] = Word(self.program.fetch(Slot(STAGE, 4 * number), 4), turns[-1])
+        step, offsets = (4, range(0, 200, 40)) if self.shape.fused else (8, (0, 4))
+        self.program.staging = Staging(step, tuple(offsets), self.shape.fused, tuple(turns))
+        return cut
 
     def _held(self, cut: Cut, like: Cut) -> Cut:
         def held(words: Words, models: Words) -> Words:
@@ -122,13 +152,6 @@ class Permutation:
     def _carry(self, word: Word) -> Word:
         return word._replace(register=self.body.carry(word.register))
 
-    def _constants(self, numbers: Sequence[int]) -> list[Word]:
-        words = np.array([_constant_words(n, self.round.parts) for n in numbers], np.uint64)
-        return [
-            Word(self.body.constant(column.astype(np.int64), "round constant", self.size))
-            for column in words.T
-        ]
-
     def _slot(self, place: Place) -> Slot:
         return Slot(STATE, 8 * place[0] + 4 * place[1])
 
@@ -137,17 +160,12 @@ class Permutation:
 
 
 @cache
-def _constant_words(number: int, parts: int) -> list[int]:
-    return split(ROUND_CONSTANTS[number], parts)
-
-
-@cache
-def _steady_cut(logic: type[Logic], bits: int) -> Cut:
+def _steady_cut(logic: type[Logic], bits: int, shape: Shape) -> Cut:
     def holdings(cut: Cut) -> list[dict[Place, tuple[int, bool]]]:
         return [{p: (w.turn, w.inverted) for p, w in words.items()} for words in cut]
 
-    trial = Permutation(logic, bits, Schedule.plain(64 // bits), Shape(1))
-    cut = trial.begin()
+    trial = Permutation(logic, bits, Schedule.plain(64 // bits), shape)
+    cut = trial.begin({})
     while holdings(following := trial.step(cut, [0])) != holdings(cut):
         cut = following
     return cut

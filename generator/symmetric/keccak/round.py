@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import product
+from itertools import combinations, product
 from typing import NamedTuple
 
 from nttgen.generator.ir.logic import Logic, Polarities, Word
@@ -16,6 +16,8 @@ from nttgen.generator.symmetric.keccak.definition import RHO, source_lane
 
 Place = tuple[int, int]  # a lane or a column, and a part
 Words = dict[Place, Word]
+# Asked for a part as its row of plane 0 begins, it gives what adds the round constant.
+Iota = Callable[[int], Callable[[Word], Word]]
 
 # The lane complementing transform of Keccak's designers: with these lanes held complemented, chi
 # needs one complement a row instead of five.
@@ -25,6 +27,8 @@ COMPLEMENTED_LANES = frozenset({1, 2, 8, 12, 17, 20})
 class Row(NamedTuple):
     plane: int
     part: int
+    start: int = 0  # the column with which chi begins
+    late: int = 0  # how many of the last words get theta only when chi comes to them
     # Columns in which theta is applied to the next row's word too, while their effect is at hand.
     ahead: frozenset[int] = frozenset()
 
@@ -93,8 +97,15 @@ class Round:
         first = self.schedule.first_effect
         return [(2 * i % 5, i % self.parts) for i in range(first, first - 5 * self.parts, -1)]
 
-    def effects(self, parities: Words) -> Words:
-        return {place: self.effect(parities, *place) for place in self.effect_order()}
+    def effects(self, state: Words, known: Words) -> Words:
+        """Parities that are not `known` are summed when they are first needed."""
+        parities, effects = dict(known), {}
+        for x, part in self.effect_order():
+            for column, half in (((x + 1) % 5, self.rotation(1, part)[0]), ((x - 1) % 5, part)):
+                for lane in range(column, 25, 5) if (column, half) not in parities else ():
+                    self.add_parity(parities, (lane, half), state[lane, half])
+            effects[x, part] = self.effect(parities, x, part)
+        return effects
 
     def mix(self, place: Place, word: Word, effect: Word) -> Word:
         """Theta on one word. All but lane 0, which rho leaves alone, take their effect's turn."""
@@ -125,39 +136,62 @@ class Round:
                 settle(x)
         return mixed
 
-    def chi(self, row: Row, words: Sequence[Word], iota: Word | None) -> Iterator[tuple[int, Word]]:
-        """Chi and iota on one row: each column with its new word.
+    def chi(
+        self, row: Row, word: Callable[[int], Word], inverted: Sequence[bool], upright: bool
+    ) -> Iterator[tuple[int, Word]]:
+        """Chi on one row: each column with its new word, unrotated if `upright`.
 
-        In steps of three, each word but the first can be made in the register of one that dies:
+        `word` is asked for each word when it is first needed. In the order 0, 1, 4, 2, 3, word 1
+        is dead before word 4 is needed, so five registers do. Where results replace an operand,
+        steps of three let each word but the first be made in the register of one that dies:
         ~b & c is the same whether b is a word before chi or after it.
         """
         logic = self.logic
-        held = {(x, word.inverted): word for x, word in enumerate(words)}
+        held: dict[tuple[int, bool], Word] = {}
         made: dict[int, Word] = {}
+        turned = _to_turn(tuple(word(x).turn for x in range(5))) if upright else ()
 
-        def take(x: int, inverted: bool) -> Word:
+        def take(x: int, complemented: bool) -> Word:
             x %= 5
-            if (x, inverted) not in held:
-                held[x, inverted] = logic.held(words[x], words[x].turn, inverted)
-            return held[x, inverted]
+            if (x, complemented) not in held:
+                turn = 0 if x in turned else word(x).turn
+                held[x, complemented] = logic.held(word(x), turn, complemented)
+            return held[x, complemented]
 
-        given = tuple(word.inverted for word in words)
         wanted = tuple(x + 5 * row.plane in self.complemented for x in range(5))
-        polarities = _polarities(given, wanted, tuple(logic.and_not_forms))
-        for x in (1, 4, 2, 0, 3):
+        polarities = _polarities(tuple(inverted), wanted, tuple(logic.and_not_forms))
+        for step in (1, 4, 2, 0, 3) if logic.overwrites else (0, 1, 4, 2, 3):
+            x = (row.start + step) % 5
             b, c, term = polarities[x]
             blocker = made.get((x + 1) % 5) or take(x + 1, b)
             masked = logic.and_not(blocker, take(x + 2, c), term)
-            word = logic.xor(take(x, wanted[x] != term), masked)
+            own = take(x, wanted[x] != term)
+            new = logic.xor(masked, own) if upright and own.turn else logic.xor(own, masked)
             if logic.overwrites:
-                made[x] = word
-            yield x, word if x or iota is None else logic.xor(word, iota)
+                made[x] = new
+            yield x, new
+
+    def mixing_order(self, index: int) -> list[int]:
+        """The words of a row that get theta before chi begins, in their order.
+
+        Effects that only the row before shares come first, and those that only the next does last.
+        """
+        rows = self.schedule.rows
+        before, own, after = (
+            self.effects_of(rows[i]) if 0 <= i < len(rows) else []
+            for i in range(index - 1, index + 2)
+        )
+        early = [(rows[index].start + step) % 5 for step in range(5 - rows[index].late)]
+        return sorted(early, key=lambda x: (own[x] in after) - (own[x] in before))
+
+    def effects_of(self, row: Row) -> list[Place]:
+        return [(lane % 5, part) for (lane, part), _ in self.sources(row)]
 
     def rows(
         self,
         state: Words,
         effects: Words | None,
-        constants: Sequence[Word],
+        iota: Iota,
         parities: Words | None = None,
         deliver: Callable[[Place, Word], None] | None = None,
     ) -> Words:
@@ -168,20 +202,38 @@ class Round:
         order, running = self.schedule.rows, self.schedule.running_columns
         mixed = dict(state) if effects is None else {}
         result: Words = {}
-        for row, following in zip(order, (*order[1:], None), strict=True):
+
+        def after_theta(place: Place) -> Word:
+            if effects is not None and place not in mixed:
+                mixed[place] = self.mix(place, state[place], effects[place[0] % 5, place[1]])
+            return mixed[place]
+
+        def is_inverted(place: Place) -> bool:
+            flipped = effects is not None and effects[place[0] % 5, place[1]].inverted
+            return state[place].inverted != flipped
+
+        for index, row in enumerate(order):
             sources = self.sources(row)
-            iota = None if row.plane else self.logic.prefetched(constants[row.part])
-            early = [p for p, _ in self.sources(following)] if following and row.ahead else []
-            for place in (*(p for p, _ in sources), *(p for p in early if p[0] % 5 in row.ahead)):
-                if effects is not None and place not in mixed:
-                    mixed[place] = self.mix(place, state[place], effects[place[0] % 5, place[1]])
-            words = [self.logic.rotate(mixed[place], turn) for place, turn in sources]
-            for x, word in self.chi(row, words, iota):
-                result[x + 5 * row.plane, row.part] = word
+            constant = None if row.plane else iota(row.part)
+            for x in self.mixing_order(index):
+                after_theta(sources[x][0])
+            for place, _ in self.sources(order[(index + 1) % len(order)]) if row.ahead else ():
+                if place[0] % 5 in row.ahead:
+                    after_theta(place)
+
+            @cache
+            def after_rho(x: int, sources: list[tuple[Place, int]] = sources) -> Word:
+                return self.logic.rotate(after_theta(sources[x][0]), sources[x][1])
+
+            inverted = [is_inverted(place) for place, _ in sources]
+            upright = deliver is not None and self.logic.defers_rotations
+            for x, new in self.chi(row, after_rho, inverted, upright):
+                place = x + 5 * row.plane, row.part
+                result[place] = word = constant(new) if constant and not x else new
                 if deliver:
-                    deliver((x + 5 * row.plane, row.part), word)
+                    deliver(place, word)
                 if parities is not None and x < running:
-                    self.add_parity(parities, (x + 5 * row.plane, row.part), word)
+                    self.add_parity(parities, place, word)
             if parities is not None:
                 made = (result[x + 5 * row.plane, row.part] for x in range(5))
                 self.logic.program.together(word.register for word in made)
@@ -192,6 +244,19 @@ class Round:
                     if place[0] % 5 >= running:
                         self.add_parity(parities, place, result[place])
         return result
+
+
+def _to_turn(turns: tuple[int, ...]) -> tuple[int, ...]:
+    """The fewest words of a row to rotate, so that chi can leave all five unrotated.
+
+    A result is held like its own word, or like the next but one.
+    """
+    choices = (chosen for count in range(4) for chosen in combinations(range(5), count))
+    return next(
+        chosen
+        for chosen in choices
+        if all(any(i in chosen or not turns[i] for i in (x, (x + 2) % 5)) for x in range(5))
+    )
 
 
 @cache

@@ -22,12 +22,12 @@ def best_schedule(
     logic: type[Logic],
     bits: int,
     limits: Limits,
-    bursts: bool,
+    shape: Shape,
     estimate: Callable[[Program, Limits], int],
 ) -> Schedule:
     parts = 64 // bits
     best = Schedule.plain(parts)
-    geometry = Permutation(logic, bits, best, Shape(1)).round
+    geometry = Permutation(logic, bits, best, shape).round
 
     @cache
     def effects(plane: int, part: int) -> set[Place]:
@@ -38,8 +38,9 @@ def best_schedule(
 
     @cache
     def cycles(schedule: Schedule) -> int:
-        trial = Permutation(logic, bits, schedule, Shape(1, bursts=bursts))
+        trial = Permutation(logic, bits, schedule, shape)
         trial.loop(trial.steady_cut())
+        trial.body.opening.clear()
         for value in trial.body.carried:
             value.initial = None
         return estimate(trial.program, limits)

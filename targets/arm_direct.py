@@ -1,0 +1,108 @@
+"""What direct programs need of Thumb-1 and Thumb-2: a count on the stack, and staging loops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from nttgen.generator.backend.instruction import (
+    SCRATCH,
+    TABLE,
+    MachineInstruction,
+    MemoryRef,
+    Register,
+    Value,
+)
+from nttgen.generator.backend.listing import Item, code_size
+from nttgen.generator.backend.machine import Code
+from nttgen.generator.backend.residency.direct import DirectMachine
+from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.ir.program import Staging
+
+TURN_BITS = 5  # of a staging entry; `rors` ignores the offset above them
+
+
+class ArmDirect(DirectMachine):
+    def _slot(self, value: Value, offset: int, stores: bool) -> Code:
+        memory = MemoryRef(SCRATCH, offset, 4, stores)
+        return self.access(value, self.stack_pointer, offset, memory, "loops")
+
+    def start_count(self, spare: Value, count: int, slides: bool) -> Code:
+        stack, rise = self.stack_pointer, 4 * count * slides
+        code = [self.op("movs_imm", spare, rise or count), *self._slot(spare, rise, True)]
+        form = "add_sp" if "add_sp" in self.forms else "add_imm"
+        return code + [self.op(form, stack, stack, rise)] * slides
+
+    def count_iteration(self, spare: Value, slides: bool) -> Code:
+        stack = self.stack_pointer
+        code = [*self._slot(spare, 0, False), self.op("subs_imm", spare, spare, 4 if slides else 1)]
+        if not slides:
+            return code + self._slot(spare, 0, True)
+        if "str_pre" in self.forms:
+            return [*code, self.op("str_pre", stack, spare, stack, -4)]
+        assert isinstance(spare, Register)
+        push = self.op("push", None, (spare.number,))
+        push.reads.append(spare)
+        push.writes.append(stack)
+        return [*code, push]
+
+    def shortened(self, instruction: MachineInstruction) -> MachineInstruction | None:
+        name = instruction.form.name
+        return instruction.changed(self.forms[name + "s"]) if name in ("eor", "bic") else None
+
+    def padded_to_word(self, items: Sequence[Item]) -> Sequence[Item]:
+        pads = "str_pre" in self.forms and code_size(items) % 4  # Thumb-1 needs no alignment
+        return [*items, self.op("nop", None)] if pads else items
+
+    def staging_table(self, staging: Staging, offsets: Sequence[int]) -> tuple[list[int], int]:
+        if not any(staging.turns):
+            return [offset // 4 for offset in offsets], 1
+        return [at << TURN_BITS | turn for at, turn in zip(offsets, staging.turns, strict=True)], 2
+
+    def stage(self, staging: Staging, saved_at: int | None) -> Sequence[Item]:
+        turns, inward = any(staging.turns), saved_at is None
+        size, group = 1 + turns, len(staging.offsets) + staging.sums
+        count = len(staging.turns) // group
+        pool = sorted(self.pool, key=self.encoding_rank)
+        if len(pool) < 6 + turns + staging.sums:
+            raise InfeasibleError("too few registers to stage the state")
+        state, table, frame, counter, word, entry, *rest = pool
+        at, total = rest.pop(0) if turns else entry, rest[0] if staging.sums else word
+
+        def look_up(index: int) -> Code:
+            memory = MemoryRef(TABLE, 0, size, signed=False)
+            code = self.access(entry, table, size * index, memory, "twiddles")
+            shift = ("lsrs_imm", TURN_BITS) if turns else ("lsls_imm", 2)
+            return [*code, self.op(shift[0], at, entry, shift[1])]
+
+        def staged(value: Value) -> Code:
+            memory = MemoryRef(SCRATCH, 0, 4, inward)
+            return self.access(value, frame, at, memory, "memory")
+
+        def turned(value: Value) -> Code:
+            return [self.op("rors", value, value, entry, category="arithmetic")] if turns else []
+
+        body: Code = []
+        for index, offset in enumerate(staging.offsets):
+            given = self.access(word, state, offset, MemoryRef(0, offset, 4, not inward), "memory")
+            if inward:
+                body += given + look_up(index)
+                if staging.sums:
+                    summed = ("eors", total, total, word) if index else ("mov", total, word)
+                    body.append(self.op(*summed, category="arithmetic"))
+                body += turned(word) + staged(word)
+            else:
+                body += look_up(index) + [self.op("rsbs_imm", entry, entry, 0)] * turns
+                body += staged(word) + turned(word) + given
+        if inward and staging.sums:
+            body += look_up(group - 1) + turned(total) + staged(total)
+        body += [self.op("adds_imm", table, table, size * group)]
+        body += [self.op("adds_imm", state, state, staging.step), *self.count_down(counter)]
+
+        items: list[Item] = []
+        if saved_at is not None:
+            items += self._slot(state, saved_at, False)
+        elif state is not self.arguments[0]:
+            items.append(self.move(state, self.arguments[0], "loops"))
+        items += [*self.address(table), self.move(frame, self.stack_pointer, "loops")]
+        items.append(self.op("movs_imm", counter, count))
+        return [*items, self.close_loop(count, "1", body, counter, None)]
