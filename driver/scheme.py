@@ -40,10 +40,12 @@ def make_scheme(name: str, options: SchemeOptions, progress: Progress = silent) 
     command, optimize = options.command("scheme", name), options.optimize
     if name in PRIMITIVES:
         for key in ("short_key", "direct_noise", "keccak", *KernelLimitGroup.table):
-            if key in options.changed():
+            if key in options.changed() and key != "max_bytes":
                 option = options.table[key].name
                 raise RequestError(f"--{option} is for whole schemes; drop it for {name}")
-        primitive = compile_primitive(name, target_for(platform), prefix, optimize)
+        primitive = compile_primitive(
+            name, target_for(platform), prefix, optimize, max_bytes=options.max_bytes
+        )
         return primitive_output(primitive, platform, command)
 
     platform = replace(platform, wipes=False)  # the C wipes once, for all that it calls

@@ -22,7 +22,7 @@ class Rule(NamedTuple):
 
 
 class Unwinder:
-    """Give it the prologue, the passes and the epilogue in turn. Passes leave saved values alone."""
+    """Give it the prologue, the passes and the epilogue in turn."""
 
     def __init__(self, isa: Isa) -> None:
         abi = isa.abi

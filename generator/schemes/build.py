@@ -16,6 +16,8 @@ from nttgen.generator.schemes.wiping import FOREIGN_BYTES, WIPES, Wiping, plan_w
 # The words that nested frames of C save and spill; and how many more without optimisation.
 _FRAME_WORDS, _UNOPTIMIZED_WORDS = 150, 256
 
+HASH_BYTES = 1 << 14  # the hashes are most of a scheme's time, so it takes the fastest
+
 
 @dataclass(frozen=True)
 class Stack:
@@ -44,7 +46,7 @@ def compile_scheme(
     hashes = tuple(
         external_keccak(prefix)
         if name == "keccak" and not config.has_lanes
-        else compile_primitive(name, target, prefix, config.optimize, family.four_way)
+        else compile_primitive(name, target, prefix, config.optimize, family.four_way, HASH_BYTES)
         for name in config.primitives
     )
     support = family.support(kernels, target, prefix)

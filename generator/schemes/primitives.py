@@ -49,12 +49,20 @@ def external_keccak(prefix: str) -> Primitive:
 
 
 def compile_primitive(
-    name: str, target: Target, prefix: str, optimize: str = "speed", four_way: bool = True
+    name: str,
+    target: Target,
+    prefix: str,
+    optimize: str = "speed",
+    four_way: bool = True,
+    max_bytes: int | None = None,
 ) -> Primitive:
-    """`four_way` holds only for Keccak, and where the target has the vectors for it."""
+    """`four_way` holds only for Keccak, and where the target has the vectors for it.
+
+    `max_bytes` bounds the rounds, and asks for the fastest within them.
+    """
     stem, functions = prefix if prefix == name else f"{prefix}_{name}", []
     if target.logic or target.hash_words:
-        functions = PRIMITIVES[name](target, stem, optimize)
+        functions = PRIMITIVES[name](target, stem, optimize, max_bytes)
     if four_way := four_way and name == "keccak" and (WAYS, 64) in target.hash_words:
         functions.append(permutation(target, f"{stem}_permute{WAYS}", WAYS, optimize))
     layout = is_interleaved(target), has_aligned_transfers(target, optimize)

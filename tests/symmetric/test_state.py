@@ -74,7 +74,10 @@ def test_keccak_in_any_order_shape_and_limits(target, data):
     size, parts = isa.bits // 8, 64 // isa.bits
     ahead = st.frozensets(st.integers(0, 4), max_size=2)
     order = data.draw(st.permutations(Schedule.plain(parts).rows))
-    rows = tuple(Row(row.plane, row.part, data.draw(ahead)) for row in order)
+    rows = tuple(
+        Row(row.plane, row.part, *data.draw(st.tuples(st.integers(0, 4), st.integers(0, 2), ahead)))
+        for row in order
+    )
     schedule = Schedule(rows, data.draw(st.integers(0, 9)), data.draw(st.integers(0, 5)))
     shapes = [
         Shape(1),
@@ -83,6 +86,7 @@ def test_keccak_in_any_order_shape_and_limits(target, data):
     ]
     shapes += [Shape(2, peeled=True), Shape(2, peeled=True, bursts=True)] * (parts - 1)
     shape = data.draw(st.sampled_from(shapes))
+    shape = shape._replace(fused=parts == 2 and (shape.peeled or data.draw(st.booleans())))
 
     def held(data):
         lanes = (int.from_bytes(data[i : i + 8], "little") for i in range(0, len(data), 8))

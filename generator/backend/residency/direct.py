@@ -165,7 +165,8 @@ class _Lowering:
                 self._slot(value, machine.word + statement.offset, stores)
             elif statement.pointer == PARKS:
                 park = machine.parks[statement.offset // machine.word]
-                self.code.append(machine.move(*((park, value) if stores else (value, park)), "memory"))
+                to, source = (park, value) if stores else (value, park)
+                self.code.append(machine.move(to, source, "memory"))
             else:
                 self._walk(statements[place:])
                 memory = MemoryRef(0, statement.offset, machine.word, stores)

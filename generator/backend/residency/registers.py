@@ -51,7 +51,10 @@ def allocated(
         pool[pool.index(argument)], pool[track] = pool[track], argument
 
     def physical(operands: Sequence[Operand]) -> list[Operand]:
-        return [pool[intervals[x].track] if isinstance(x, Value) and x in intervals else x for x in operands]
+        return [
+            pool[intervals[x].track] if isinstance(x, Value) and x in intervals else x
+            for x in operands
+        ]
 
     return [
         [each.changed(None, physical(each.results), physical(each.sources)) for each in section]

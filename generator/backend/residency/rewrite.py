@@ -15,7 +15,15 @@ from nttgen.generator.backend.residency.residency import (
     Residency,
     moments,
 )
-from nttgen.generator.backend.residency.slots import Stay, by_life, lodge, park, park_runs, slide, stays
+from nttgen.generator.backend.residency.slots import (
+    Stay,
+    by_life,
+    lodge,
+    park,
+    park_runs,
+    slide,
+    stays,
+)
 from nttgen.generator.ir.code import Body, Carried, Load, Operation, Reg, Statement, Store
 from nttgen.generator.ir.program import BURST, Limits, Program, Slot
 

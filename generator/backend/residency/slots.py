@@ -80,7 +80,11 @@ def park(waiting: Sequence[Stay], parks: int, size: int) -> dict[Stay, Slot]:
 
 
 def park_runs(
-    waiting: Sequence[Stay], parked: Mapping[Stay, Slot], fixed: Container[int], parks: int, size: int
+    waiting: Sequence[Stay],
+    parked: Mapping[Stay, Slot],
+    fixed: Container[int],
+    parks: int,
+    size: int,
 ) -> dict[Stay, Slot]:
     """`parked`, and more where that does away with a whole run of loads and its extra cycle.
 

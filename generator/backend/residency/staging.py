@@ -31,7 +31,10 @@ def unstaged(body: Body, word: int) -> list[int]:
                 each = replace(each, pointer=STACK, offset=offsets[each.offset])
             if isinstance(each, Load):
                 sources[each.result] = each.pointer, each.offset
-            if not isinstance(each, Store) or sources.get(each.value) != (each.pointer, each.offset):
+            if not isinstance(each, Store) or sources.get(each.value) != (
+                each.pointer,
+                each.offset,
+            ):
                 result.append(each)
         return result
 

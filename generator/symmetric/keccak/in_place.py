@@ -15,6 +15,7 @@ from nttgen.generator.ir.backend import Function
 from nttgen.generator.ir.code import STACK, Body, LoopNest, Pointer, Reg
 from nttgen.generator.ir.hashing import HashWords
 from nttgen.generator.ir.target import Target
+from nttgen.generator.symmetric.choice import best
 from nttgen.generator.symmetric.keccak.definition import RHO, ROUND_CONSTANTS, ROUNDS, source_lane
 from nttgen.generator.symmetric.keccak.lanes import BYTES, LANES, PRICED_LANES
 
@@ -22,11 +23,15 @@ WAYS = 4
 _PERIOD = 4  # rounds
 
 
-def in_place_functions(target: Target, stem: str, optimize: str) -> list[Function]:
+def in_place_functions(
+    target: Target, stem: str, optimize: str, max_bytes: int | None
+) -> list[Function]:
     function, lane = target.backend.function, target.hash_words[1, 64]
     layout = {"interleaved": False, "alignment": 1}
+    objectives = [optimize] if max_bytes is None else [optimize, "size"]
+    found = [permutation(target, f"{stem}_permute", 1, objective) for objective in objectives]
     return [
-        permutation(target, f"{stem}_permute", 1, optimize),
+        best(found, optimize, max_bytes),
         function(f"{stem}_clear", _clear()).stating("keccak_clear"),
         function(f"{stem}_xor_bytes", _transfer(lane, True)).stating("keccak_xor", **layout),
         function(f"{stem}_extract_bytes", _transfer(lane, False)).stating(

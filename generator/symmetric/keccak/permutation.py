@@ -29,6 +29,10 @@ class Shape(NamedTuple):
     # Each round sums the next one's parities while it has the words at hand.
     fused: bool = True
 
+    @property
+    def slides(self) -> bool:
+        return self.direct and self.rounds == 1
+
 
 class Cut(NamedTuple):
     """What passes from round to round."""
@@ -44,9 +48,8 @@ class Permutation:
         self.shape = shape
         self.first = int(shape.peeled)  # the loop's first round
         self.iterations = (ROUNDS - 2 * self.first) // shape.rounds
-        slides = shape.direct and shape.rounds == 1
-        self.program = Program(Body((self.iterations,)), bursts=shape.bursts, slides=slides)
-        self.program.dense = slides and not shape.peeled
+        self.program = Program(Body((self.iterations,)), bursts=shape.bursts, slides=shape.slides)
+        self.program.dense = shape.slides and not shape.peeled
         self.body = self.program.body
         self.logic = logic(self.program, bits)
         self.round = Round(self.logic, schedule)
@@ -127,9 +130,7 @@ class Permutation:
         """The staged words, each with whether it is a parity: by columns if there are any."""
         if not self.shape.fused:
             return [(False, place) for place in self.places]
-        return [
-            (y == 5, (x + 5 * (y % 5), part)) for x, part in self.places[:10] for y in range(6)
-        ]
+        return [(y == 5, (x + 5 * (y % 5), part)) for x, part in self.places[:10] for y in range(6)]
 
     def _stage(self, steady: Cut) -> Cut:
         cut, turns = Cut({}, {}), []

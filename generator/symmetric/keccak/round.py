@@ -234,7 +234,7 @@ class Round:
                     deliver(place, word)
                 if parities is not None and x < running:
                     self.add_parity(parities, place, word)
-            if parities is not None:
+            if not deliver:
                 made = (result[x + 5 * row.plane, row.part] for x in range(5))
                 self.logic.program.together(word.register for word in made)
             whole = [place for place in result if place[1] == row.part]

@@ -38,7 +38,9 @@ def best_schedule(
 
     @cache
     def cycles(schedule: Schedule) -> int:
-        trial = Permutation(logic, bits, schedule, shape)
+        trial = Permutation(
+            logic, bits, schedule, shape if shape.direct else shape._replace(rounds=1)
+        )
         trial.loop(trial.steady_cut())
         trial.body.opening.clear()
         for value in trial.body.carried:
