@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nttgen.generator.coding.fields import Writer
 from nttgen.generator.coding.loop import Loop
-from nttgen.generator.coding.quotient import Quotient, compression, floor_quotient
+from nttgen.generator.coding.quotient import Quotient, centred_residue, compression
 from nttgen.generator.coding.routine import Routine
 from nttgen.generator.contract import Range
 from nttgen.generator.ir.code import Reg
@@ -47,13 +47,13 @@ def decompress(count: int, q: int, bits: int) -> Routine:
 
 def decode(count: int, q: int, bits: int, given: Range) -> Routine:
     """ML-KEM's message, with a coefficient for each bit."""
-    quotient = compression(q, 1, Range(0, q - 1).minus(given))
+    quotient = compression(q, 1, given.minus(Range(0, q - 1)))  # q is odd: the sign does not count
 
     def write(loop: Loop) -> None:
         message, fields = loop.writer(0, 1), loop.reader(2, bits)
         for value in loop.loads(1):
-            v = _decompressed(loop, fields.take(bits), q, bits)
-            _put_compressed(loop, message, loop.words.sub(v, value), quotient)
+            v = _stretched(loop, fields.take(bits), q, bits)
+            _put_compressed(loop, message, loop.words.sub_shifted(value, v, bits), quotient)
 
     arguments = "uint8_t *message, const int16_t *a, const uint8_t *v"
     summary = "Decompresses v, and rounds v - a to a bit each"
@@ -63,14 +63,13 @@ def decode(count: int, q: int, bits: int, given: Range) -> Routine:
 
 def distances(count: int, q: int, bits: int, given: Range, reversed_bits: int) -> Routine:
     """The first half of NewHope's decoding; `gather` is the second."""
-    quotient = floor_quotient(q, 1, given.minus(Range(0, q - 1)))
+    domain = given.minus(Range(0, q - 1)).shifted(-(q // 2))
 
     def write(loop: Loop) -> None:
         words, fields = loop.words, loop.reader(2, bits)
         for j, value in enumerate(loop.coefficients(1)):
-            x = words.sub(value, _decompressed(loop, fields.take(bits), q, bits))
-            residue = words.multiply_sub(x, quotient.of(words, x), loop.body.constant(q, "q"))
-            loop.store(0, j, words.magnitude(words.add_number(residue, -(q // 2))))
+            x = words.sub_shifted(value, _stretched(loop, fields.take(bits), q, bits, q // 2), bits)
+            loop.store(0, j, words.magnitude(centred_residue(words, x, q, domain)))
 
     return Routine(
         "distances",
@@ -105,8 +104,13 @@ def _parameters(q: int, bits: int, given: Range) -> Json:
 
 
 def _decompressed(loop: Loop, field: Reg, q: int, bits: int) -> Reg:
-    half, modulus = loop.body.constant(1 << bits - 1, "one half"), loop.body.constant(q, "q")
-    return loop.words.shift_right(loop.words.multiply_add(half, field, modulus), bits, signed=False)
+    return loop.words.shift_right(_stretched(loop, field, q, bits), bits, signed=False)
+
+
+def _stretched(loop: Loop, field: Reg, q: int, bits: int, plus: int = 0) -> Reg:
+    """The decompressed field and `plus`, above so many bits of a fraction."""
+    half = loop.body.constant((2 * plus + 1) << bits - 1, f"{plus} + 1/2" if plus else "one half")
+    return loop.words.multiply_add(half, field, loop.body.constant(q, "q"))
 
 
 def _put_compressed(loop: Loop, out: Writer, value: Reg, quotient: Quotient) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count as counting
 from itertools import islice
 from math import prod
@@ -33,6 +33,8 @@ class Loop:
         self.body = Body(halvings or (iterations,))
         self.target, self.words, self.period = target, target.words(self.body), period
         self._aligned, self._reversed_bits = aligned, reversed_bits
+        # Loads come a few at a time, where there is room: the back end moves none above a store.
+        self._together = _LOADS_IN_A_ROW if target.backend.registers >= _ROOMY_REGISTERS else 1
         counts = self.body.counts
         self._spans = [period * prod(counts[depth + 1 :]) for depth in range(len(counts))]
         self._steps: dict[Pointer, tuple[int, ...]] = {}
@@ -47,6 +49,14 @@ class Loop:
         """The iteration's entries of an array, counted from entry `first`."""
         offsets = range(size * first, size * (first + self.period), size)
         return self.fetched(self.pointer(argument, 8 * size), offsets, size, signed)
+
+    def columns(self, arguments: Sequence[int]) -> Iterator[list[Reg]]:
+        """For each of the iteration's entries, what these arrays of 16 bits hold there."""
+        pointers = [self.pointer(argument, 16) for argument in arguments]
+        together = max(self._together // len(pointers), 1)
+        for first in range(0, self.period, together):
+            entries = range(first, min(first + together, self.period))
+            yield from [[self.body.load(p, 2 * j, 2) for p in pointers] for j in entries]
 
     def store(self, argument: int, entry: int, value: Reg, size: int = 2) -> None:
         self.body.store(self.pointer(argument, 8 * size), size * entry, size, value)
@@ -81,10 +91,8 @@ class Loop:
     def fetched(
         self, pointer: Pointer, offsets: Iterable[int], size: int, signed: bool
     ) -> Iterator[Reg]:
-        """A few at a time, where there is room: the back end moves no load above a store."""
-        together = _LOADS_IN_A_ROW if self.target.backend.registers >= _ROOMY_REGISTERS else 1
         remaining = iter(offsets)
-        while batch := list(islice(remaining, together)):
+        while batch := list(islice(remaining, self._together)):
             yield from [self.body.load(pointer, offset, size, signed) for offset in batch]
 
     def any_negative(self, values: Iterable[Reg]) -> Reg:

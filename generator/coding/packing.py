@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 from nttgen.generator.coding.loop import Loop
+from nttgen.generator.coding.quotient import Scaling
 from nttgen.generator.coding.routine import Routine
 from nttgen.generator.contract import Range
 from nttgen.generator.ir.code import Reg
@@ -21,6 +24,27 @@ def pack(count: int, bits: int, given: Range, size: int = 2, top: int | None = N
     arguments = f"uint8_t *out, const int{8 * size}_t *a"
     summary = f"Packs {_reflection(top)}each coefficient in {bits} bits"
     return Routine("pack", parameters, arguments, summary, count, write, (bits,))
+
+
+def pack_residues(count: int, q: int, given: Range, other: Range | None = None) -> Routine:
+    """Reduces as it packs. With the range of an `other` polynomial, it packs their sum."""
+    bits, residue = q.bit_length(), Scaling(q, 1, given.plus(other) if other else given)
+
+    def write(loop: Loop) -> None:
+        out = loop.writer(0, bits)
+        for terms in loop.columns((1, 2) if other else (1,)):
+            out.put(residue.of(loop.words, reduce(loop.words.add, terms)), bits)
+
+    parameters: Json = {"q": q, "bits": bits, "input_range": list(given)}
+    return Routine(
+        "pack_residues",
+        parameters | ({"other_range": list(other)} if other else {}),
+        "uint8_t *out, const int16_t *a" + ", const int16_t *b" * bool(other),
+        f"Packs {'a + b' if other else 'a'} modulo q, in {bits} bits each",
+        count,
+        write,
+        (bits,),
+    )
 
 
 def unpack(count: int, bits: int, size: int = 2, top: int | None = None) -> Routine:

@@ -41,24 +41,58 @@ class Quotient:
 
 @dataclass(frozen=True)
 class Scaling:
-    """((word * multiplier >> 16) * q + offset) >> 16 is factor * word modulo q, for 16 bits."""
+    """factor * x modulo q, in [0, q): the fraction factor * x / q in a word, and q times that."""
 
     q: int
     factor: int
-    multiplier: int
-    offset: int
-    output: Range
+    domain: Range
+
+    def __post_init__(self) -> None:
+        x = np.arange(self.domain.lo, self.domain.hi + 1, dtype=np.int64)
+        for bits in (16, 32):
+            multiplier, offset = self._constants(bits)
+            fraction = (x * multiplier + offset) % (1 << 32) >> 32 - bits
+            if (fraction * self.q >> bits != x * self.factor % self.q).any():
+                raise AssertionError(f"{bits} bits of a fraction give no residue modulo {self.q}")
 
     @property
     def parameters(self) -> Json:
-        return {"factor": self.factor, "q": self.q, "output_range": list(self.output)}
+        return {"factor": self.factor, "q": self.q, "output_range": [0, self.q - 1]}
 
-    def of(self, words: Words, word: Reg) -> Reg:
+    def of(self, words: Words, x: Reg) -> Reg:
         constant = words.body.constant
-        fraction = words.multiply(word, constant(self.multiplier, f"{self.factor} / q"))
+        whole = words.has_high_product and not words.has_slow_high_product
+        bits = 32 if whole and words.register_bytes == 4 else 16
+        multiplier, offset = self._constants(bits)
+        ratio = constant(multiplier, f"{self.factor} / q")
+        if offset:
+            fraction = words.multiply_add(constant(offset, "1 / 2 q"), x, ratio)
+        else:
+            fraction = words.multiply(x, ratio)
+        if bits == 32:
+            return words.high_unsigned(fraction, constant(self.q, "q"))
         top = words.shift_right(fraction, 16, signed=False)
-        total = words.multiply_add(constant(self.offset), top, constant(self.q, "q"))
-        return words.shift_right(total, 16, signed=False)
+        return words.shift_right(words.multiply(top, constant(self.q, "q")), 16, signed=False)
+
+    def _constants(self, bits: int) -> tuple[int, int]:
+        """The multiplier and the offset, where so many bits of the fraction are used."""
+        if bits == 32 and self.domain.lo >= 0:  # rounded up, it errs only upwards
+            return -(-(self.factor << 32) // self.q), 0
+        dropped = 1 << 32 - bits  # the offset aims at the middle of what gives this residue
+        return fraction_of(self.factor, self.q, 32), ((1 << 32) // self.q + dropped) // 2
+
+
+def centred_residue(words: Words, x: Reg, modulus: int, domain: Range) -> Reg:
+    """x less the nearest multiple of the modulus. Where two are as near, either."""
+    constant = words.body.constant
+    values = np.arange(domain.lo, domain.hi + 1, dtype=np.int64)
+    inverse = fraction_of(1, modulus, 32)
+    rests = values - (values * inverse + (1 << 31) >> 32) * modulus
+    if words.has_rounded_product and abs(rests).max() <= modulus // 2:
+        quotient = words.high_rounded(x, constant(inverse, f"1 / {modulus}"))
+    else:
+        quotient = floor_quotient(modulus, 1, domain, modulus // 2).of(words, x)
+    return words.multiply_sub(x, quotient, constant(modulus))
 
 
 def compression(q: int, bits: int, domain: Range) -> Quotient:
@@ -70,11 +104,11 @@ def compression(q: int, bits: int, domain: Range) -> Quotient:
     return found if rounding >> 31 or errors.any() else replace(found, rounding=rounding)
 
 
-def floor_quotient(q: int, scale: int, domain: Range) -> Quotient:
-    """floor(scale * x / q). The shift is arithmetic if the domain has negative numbers."""
-    most = max(scale * domain.hi // q, -(scale * domain.lo // q) - 1)
+def floor_quotient(q: int, scale: int, domain: Range, bias: int = 0) -> Quotient:
+    """floor((scale * x + bias) / q). The shift is arithmetic if the domain has negative numbers."""
+    most = max((scale * domain.hi + bias) // q, -((scale * domain.lo + bias) // q) - 1)
     shift = 32 - most.bit_length() - (domain.lo < 0)
-    found = _solve(q, scale, 0, shift, domain, f"floor({f'{scale} * ' * (scale > 1)}x / q)")
+    found = _solve(q, scale, bias, shift, domain, f"floor({f'{scale} * ' * (scale > 1)}x / q)")
     return replace(found, signed=domain.lo < 0)
 
 
@@ -90,16 +124,6 @@ def _solve(q: int, scale: int, bias: int, shift: int, domain: Range, meaning: st
             offset = int(needed.max()) % (1 << 32)
             return Quotient(domain, multiplier, correction, offset, shift, meaning, formula)
     raise AssertionError(f"no multiplier gives {meaning} on {domain}")
-
-
-def scaling(q: int, factor: int) -> Scaling:
-    words = np.arange(1 << 16, dtype=np.int64)
-    multiplier, offset = fraction_of(factor % q, q, 32), (1 << 15) + q // 2
-    results = (words * multiplier % (1 << 32) >> 16) * q + offset >> 16
-    if ((results - factor * words) % q).any():
-        raise AssertionError(f"16 bits of a fraction do not determine a residue modulo {q}")
-    output = Range(int(results.min()), int(results.max()))
-    return Scaling(q, factor % q, multiplier, offset, output)
 
 
 class Divider(NamedTuple):

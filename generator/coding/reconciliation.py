@@ -6,7 +6,7 @@ The lattice's points are multiples of q, and v counts eightfold. `compression.ga
 from __future__ import annotations
 
 from nttgen.generator.coding.loop import Loop
-from nttgen.generator.coding.quotient import floor_quotient
+from nttgen.generator.coding.quotient import centred_residue, floor_quotient
 from nttgen.generator.coding.routine import Routine
 from nttgen.generator.contract import Range
 from nttgen.generator.ir.code import Reg
@@ -14,9 +14,9 @@ from nttgen.generator.ir.code import Reg
 ROWS, COLUMNS, HINT_BITS = 4, 256, 2
 
 
-def locate(count: int, q: int, reversed_bits: int) -> Routine:
-    """The first half of HelpRec, on one row."""
-    quarters = floor_quotient(q, 4, Range(0, 2 * q - 1))
+def locate(count: int, q: int, given: Range, reversed_bits: int) -> Routine:
+    """The first half of HelpRec, on one row. Only three bits of a floor count, so any v will do."""
+    quarters = floor_quotient(q, 4, given.scaled(2).plus(Range(0, 1)))
 
     def write(loop: Loop) -> None:
         words, dither, modulus = loop.words, loop.reader(3, 1), loop.body.constant(q, "q")
@@ -30,8 +30,8 @@ def locate(count: int, q: int, reversed_bits: int) -> Routine:
 
     return Routine(
         "locate",
-        {"q": q},
-        "uint16_t *distances, uint16_t *floors, const int16_t *v, const uint8_t *dither",
+        {"q": q, "input_range": list(given)},
+        "uint16_t *distances, int16_t *floors, const int16_t *v, const uint8_t *dither",
         "For x = 8 v + 4 dither: how far it lies from a multiple of 2 q, and x / q",
         count,
         write,
@@ -61,33 +61,32 @@ def make_hint(count: int, q: int) -> Routine:
             far = words.sub(loop.body.constant(1), near)
             hints[-1].put(words.add_scaled(far, last, 1), HINT_BITS, fits=False)
 
-    arguments = "uint8_t *hint, const uint16_t *distances, const uint16_t *floors"
+    arguments = "uint8_t *hint, const uint16_t *distances, const int16_t *floors"
     summary = "Packs the nearest point of the lattice into each row of the hint"
     return Routine("make_hint", {"q": q}, arguments, summary, count, write, (HINT_BITS,))
 
 
-def follow_hint(count: int, q: int, reversed_bits: int) -> Routine:
+def follow_hint(count: int, q: int, given: Range, reversed_bits: int) -> Routine:
     """The first half of Rec, on all rows."""
+    domain = Range(0, 9 * q).minus(given.scaled(8))
 
     def write(loop: Loop) -> None:
         words, constant = loop.words, loop.body.constant
         last_row = loop.reader(2, HINT_BITS, COLUMNS * (ROWS - 1))
         lasts = [last_row.take(HINT_BITS) for _ in range(loop.period)]
-        half = constant(4 * q, "4 q")
         for row in range(ROWS):
             hints = loop.reader(2, HINT_BITS, COLUMNS * row)
             for j, value in enumerate(loop.coefficients(1, COLUMNS * row)):
                 steps = lasts[j]
                 if row < ROWS - 1:
                     steps = words.add_scaled(steps, hints.take(HINT_BITS), 1)
-                    steps = words.low_bits(steps, 3, signed=False)
                 offset = words.sub_scaled(words.multiply(steps, constant(q, "q")), value, 3)
-                from_half = words.magnitude(words.sub(words.magnitude(offset), half))
-                loop.store(0, count * row + j, words.sub(half, from_half))
+                distance = words.magnitude(centred_residue(words, offset, 8 * q, domain))
+                loop.store(0, count * row + j, distance)
 
     return Routine(
         "follow_hint",
-        {"q": q},
+        {"q": q, "input_range": list(given)},
         "uint16_t *distances, const int16_t *v, const uint8_t *hint",
         "How far 8 v, less the hint's point, lies from a multiple of 8 q",
         count,

@@ -125,7 +125,7 @@ def _inner_products(task: Task, target: Target, every: bool) -> list[Offer]:
 
 def all_candidates(task: Task, writers: Sequence[Writer]) -> list[Candidate]:
     """What the target's own writers and the common ones can write; at least one."""
-    packed = () if task.request.packing == "single" or task.terms > 1 else writers
+    packed = () if task.request.packing == "single" else writers
     candidates: list[Candidate] = []
     failure = None
     for writer in (

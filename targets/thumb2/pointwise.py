@@ -33,27 +33,29 @@ class _Block:
         self._shift = index * self.degree % 2
         self.t = cache(self._t)
 
-    def a(self, i: int) -> Lane:
-        return self.lanes.read(A, self.offset(i))
+    def a(self, i: int, term: int) -> Lane:
+        return self.lanes.read(A, self.offset(i, term))
 
-    def b(self, j: int) -> Lane:
-        return self.lanes.read(B, self.offset(j))
+    def b(self, j: int, term: int) -> Lane:
+        return self.lanes.read(B, self.offset(j, term))
 
-    def _t(self, j: int) -> Lane:
+    def _t(self, j: int, term: int) -> Lane:
         if j >= 0:
-            return self.b(j)
-        twisted = self.b(j + self.degree)
+            return self.b(j, term)
+        twisted = self.b(j + self.degree, term)
         if self.degree == 2 and self.loop.is_contiguous and self.lanes.q < 26000:
-            return self.lanes.twist_in_place(self.b(0), twisted, self.root)
+            return self.lanes.twist_in_place(self.b(0, term), twisted, self.root)
         return self.lanes.residue([(twisted, self.root)], -(self.lanes.q // 2))
 
     def _products(
-        self, indices: range, term: Callable[[int], LaneProduct]
+        self, indices: range, each: Callable[[int, int], LaneProduct]
     ) -> Iterator[Multiplication]:
+        """For these indices of a, in every term of an inner product."""
         words = dict.fromkeys((i + self._shift) // 2 for i in indices)
-        for word in words:
-            group = [term(i) for i in indices if (i + self._shift) // 2 == word]
-            yield from self.lanes.products([group])
+        for term in range(self.loop.task.terms):
+            for word in words:
+                group = [each(i, term) for i in indices if (i + self._shift) // 2 == word]
+                yield from self.lanes.products([group])
 
     def _sum_so_far(self, k: int) -> Bounded | None:
         return self.loop.load(R, self.offset(k)) if self.loop.task.operation != "basemul" else None
@@ -66,10 +68,10 @@ class _Block:
             if total and factor != 1:
                 total = scaler.scale(total, pow(factor, -1, scaler.q), WORD)
 
-            def term(i: int, k: int = k) -> LaneProduct:
-                return LaneProduct(self.a(i), self.t(k - i), self.sign if i > k else 1)
+            def each(i: int, term: int, k: int = k) -> LaneProduct:
+                return LaneProduct(self.a(i, term), self.t(k - i, term), self.sign if i > k else 1)
 
-            for product in self._products(range(self.degree), term):
+            for product in self._products(range(self.degree), each):
                 total = self.lanes.add(total, product)
             assert total
             self.loop.finish(self.offset(k), total, factor)
@@ -83,15 +85,15 @@ class _Block:
         # Odd rows come first: they take the lanes of b in pairs as loaded.
         for k in sorted(range(degree), key=lambda k: ((degree - 1 - k) % 2, -k)):
 
-            def term(i: int, k: int = k) -> LaneProduct:
-                return LaneProduct(self.a(i), self.b((k - i) % degree))
+            def each(i: int, term: int, k: int = k) -> LaneProduct:
+                return LaneProduct(self.a(i, term), self.b((k - i) % degree, term))
 
             wide = _Wide(self.lanes)
             if so_far := self._sum_so_far(k):
                 wide.add_word(so_far, scaler.known(1 << 32, "2^32 mod q"))
-            for chunk in wide.chunks(self._products(range(k + 1, degree), term)):
+            for chunk in wide.chunks(self._products(range(k + 1, degree), each)):
                 wide.add_word(chunk, scaler.known(self.root * weight, "root"))
-            direct = self._products(range(k + 1), term)
+            direct = self._products(range(k + 1), each)
             if wide.pair and weight == 1:
                 for product in direct:
                     wide.add_product(product)

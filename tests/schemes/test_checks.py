@@ -125,7 +125,10 @@ def test_parties_on_different_targets_agree_unless_one_is_wrong(tmp_path):
     ("edit", "cause"),
     [
         ((), None),
-        (("compact512_poly_reduce(a->c);", ""), "comes from compact512_poly_ntt, and may be"),
+        (
+            (NTT := "compact512_poly_ntt(a->c);", 2 * NTT),
+            "comes from compact512_poly_ntt, and may be",
+        ),
         # Noise that is added twice is rarely too large in a test, but it may be.
         (
             ("    deliver_v(", "    add_noise(depth, v, &source, 9);\n    deliver_v("),

@@ -32,7 +32,9 @@ def scheme_routines(family, core, optimize):
         config = SignatureConfig(name, optimize=objective or optimize)
         return signature_routines(config, signature_numbers.derive_numbers(config, core))
     config = KemConfig(name, optimize=objective or optimize)
-    outputs = dict.fromkeys(("ntt", "invntt"), Range.within(config.scheme.ring.q - 1))
+    outputs = dict.fromkeys(
+        ("ntt", "invntt", "basemul", "dot"), Range.within(config.scheme.ring.q - 1)
+    )
     return KemRoutines(config, derive_numbers(config, core), outputs, 1234).all()
 
 

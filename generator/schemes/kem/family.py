@@ -53,9 +53,7 @@ class KemFamily(Family):
         if scheme.kind != "mlkem":
             held = poly + packed * config.keeps_secret if config.streamed else 2 * poly
         else:
-            held = (
-                poly + scheme.rank * packed if config.streamed else (scheme.rank + 2) * poly + 160
-            )
+            held = poly + scheme.rank * packed if config.streamed else 2 * scheme.rank * poly + 160
         held += _SMALL_BUFFER_BYTES
         expanded = scheme.sk_bytes if config.short_key and scheme.rejects else 0
         return {"keypair": held + expanded, "encaps": held, "decaps": held + expanded}

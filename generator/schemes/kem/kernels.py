@@ -7,7 +7,6 @@ from dataclasses import replace
 from nttgen.generator.coding.products import MONTGOMERY_BITS
 from nttgen.generator.contract import Range
 from nttgen.generator.ir.target import Target
-from nttgen.generator.pointwise.build import build_pointwise
 from nttgen.generator.request import Request
 from nttgen.generator.schemes.kem.config import KemConfig
 from nttgen.generator.schemes.kernels import KernelBuilder, OperandRange, output_of
@@ -34,28 +33,20 @@ class KemKernels(KernelBuilder):
             self.preferred_limit = _SHORT_TRANSFORM_BYTES
 
     def whole(self) -> int:
-        """Kernels for every step. Gives the factor that products leave."""
+        """Kernels on whole polynomials. Gives the factor that products leave."""
         self._forward(*self.plain)
-        transformed = output_of("ntt")
-        self._reduce()
-        # NewHope's sampler may give q for 0.
-        uniform = OperandRange("uniform samples", range=Range(0, self.q))
-        operands = [transformed, output_of("reduce"), self.fields, uniform]
-        factor = self._pointwise("basemul", operands, self.below_q, None)
-        products = [output_of("basemul")]
-        if self.scheme.rank > 1:
-            self._pointwise("basemul_acc", operands, self.below_q, factor)
-            products.append(output_of("basemul_acc"))
-            if factor != 1:
-                self._rescale(pow(factor, -1, self.q), "basemul", "basemul_acc")
-        self._inverse(factor, *products)
-        self._pointwise("add", [*products, transformed], self.residues, 1)
+        uniform = OperandRange("uniform samples", range=self.residues)
+        operands = [output_of("ntt"), self.fields, uniform]
+        # ML-KEM's public key holds exact products. NewHope's sampler makes up for any factor.
+        name, wanted = ("dot", 1) if self.scheme.rank > 1 else ("basemul", None)
+        self.request = replace(self.request, dot=self.scheme.rank)
+        factor = self._pointwise(name, operands, self.below_q, wanted)
+        self._inverse(factor, output_of(name))
         return factor
 
     def streamed(self) -> int:
         """Routines multiply, and noise is added between the two transforms."""
         self._forward(*self.plain, self.noisy)
-        self._reduce()
         factor = pow(2, -MONTGOMERY_BITS, self.q)
         self._inverse(factor, OperandRange("streamed products", range=self._streamed_products()))
         return factor
@@ -67,20 +58,3 @@ class KemKernels(KernelBuilder):
         assert total + (self.q << MONTGOMERY_BITS - 1) < 1 << 31
         reduced = -(-(total + (self.q << MONTGOMERY_BITS - 1)) >> MONTGOMERY_BITS)
         return Range.within(self.scheme.rank * reduced)
-
-    def _reduce(self) -> None:
-        sources = [output_of("ntt")]
-        if self.scheme.kind == "exchange":  # reconciliation takes residues
-            sources.append(self.noisy)
-        self._pointwise("reduce", sources, self.residues, 1)
-
-    def _rescale(self, factor: int, *products: str) -> None:
-        """ML-KEM's public key holds exact products, so its secret is scaled before them."""
-        request = replace(self.request, prefix=f"{self.request.prefix}_scaled")
-        self.sources["rescale"] = (output_of("reduce"),)
-        accepted = self.kernels[products[0]].contract.input_range
-        self.kernels["rescale"] = build_pointwise(
-            request, self.target, "reduce", self.residues, accepted, factor
-        )
-        for name in products:
-            self.sources[name] += (output_of("rescale"),)

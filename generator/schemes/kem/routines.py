@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from nttgen.generator.coding import compression, packing, products, reconciliation
-from nttgen.generator.coding.quotient import scaling
+from nttgen.generator.coding.quotient import Scaling
 from nttgen.generator.coding.routine import Routine
 from nttgen.generator.contract import Range
 from nttgen.generator.schemes.kem.config import KemConfig
@@ -13,7 +13,7 @@ from nttgen.generator.schemes.kem.numbers import BLOCK, GROUP, SPAN, Numbers
 from nttgen.generator.schemes.kem.parameters import SEED_BYTES
 from nttgen.generator.symmetric.sampling.noise import noise
 from nttgen.generator.symmetric.sampling.rejection import accept
-from nttgen.generator.symmetric.sampling.source import BYTES
+from nttgen.generator.symmetric.sampling.source import BYTES, start
 
 Routines = dict[str, Routine]
 
@@ -33,7 +33,11 @@ class KemRoutines:
     def all(self) -> Routines:
         scheme, config = self.scheme, self.config
         routines = self._samplers() | self._message()
-        routines["pack"] = packing.pack(SPAN, scheme.key_bits, Range(0, self.q - 1))
+        transformed = self.outputs["ntt"]
+        routines["pack"] = packing.pack_residues(SPAN, self.q, transformed)
+        if not config.streamed:
+            product = self.outputs["dot" if scheme.rank > 1 else "basemul"]
+            routines["pack_sum"] = packing.pack_residues(SPAN, self.q, product, transformed)
         routines["unpack"] = packing.unpack(self.numbers.unpacked, scheme.key_bits)
         if scheme.kind == "mlkem":
             routines["exceeds"] = packing.exceeds(SPAN, scheme.key_bits, self.q)
@@ -59,13 +63,15 @@ class KemRoutines:
             "make_secret": noise(*secret, adds=False),
             "add_error": noise(count, scheme.eta, source, True, self.reversed_bits),
         }
+        if numbers.keccak_source != BYTES:
+            routines["start_lanes"] = start(numbers.keccak_source)
         if self.config.streamed and (scheme.wide_secrets or scheme.bit_reversed):
             routines["add_secret"] = noise(*secret, adds=True)
         if scheme.kind == "mlkem":
             return routines | {"accept_uniform": accept(scheme.key_bits, q, numbers.keccak_source)}
         # Streamed products all pass through invntt, which removes their factor.
         left = 1 if self.config.streamed else self.factor
-        scale = scaling(q, scheme.wire_factor * pow(left, -1, q))
+        scale = Scaling(q, scheme.wire_factor * pow(left, -1, q) % q, Range.unsigned(16))
         limit = (1 << 16) // q * q
         return routines | {"accept_uniform": accept(16, limit, numbers.keccak_source, scale)}
 
@@ -73,9 +79,9 @@ class KemRoutines:
         scheme, q, order = self.scheme, self.q, self.reversed_bits
         if scheme.kind == "exchange":
             return {
-                "locate": reconciliation.locate(BLOCK, q, order),
+                "locate": reconciliation.locate(BLOCK, q, self.noisy, order),
                 "make_hint": reconciliation.make_hint(BLOCK, q),
-                "follow_hint": reconciliation.follow_hint(BLOCK, q, order),
+                "follow_hint": reconciliation.follow_hint(BLOCK, q, self.noisy, order),
                 "gather": compression.gather(BLOCK, reconciliation.ROWS, 8 * q),
             }
         bits, step, rows = scheme.v_bits, scheme.message_step, scheme.ring.n // SPAN

@@ -8,6 +8,7 @@ from nttgen.generator.coding.packing import choose, compare
 from nttgen.generator.coding.routine import compile_routines
 from nttgen.generator.contract import Range
 from nttgen.generator.ir.target import Target
+from nttgen.generator.pointwise.build import build_pointwise
 from nttgen.generator.request import Request
 from nttgen.generator.schemes.config import SchemeConfig
 from nttgen.generator.schemes.family import Support
@@ -28,7 +29,10 @@ class _Kernels(KemKernels):
         """NewHope's. The coders take v in the order in which it is sent."""
         if self.scheme.bit_reversed:
             self.request = replace(self.request, output_order="natural")
-        return self.whole()
+        factor = self.whole()
+        self._reduce()
+        self._pointwise("add", [output_of("basemul"), output_of("ntt")], self.residues, 1)
+        return factor
 
     def rows(self) -> int:
         """ML-KEM's, with one call for each row of the matrix."""
@@ -39,10 +43,23 @@ class _Kernels(KemKernels):
         self.request = replace(self.request, dot=self.scheme.rank)
         factor = self._pointwise("dot", operands, self.below_q, None)
         if factor != 1:
-            self._rescale(pow(factor, -1, self.q), "dot")
+            self._rescale(pow(factor, -1, self.q))
         self._inverse(factor, output_of("dot"))
         self._pointwise("add", [output_of("dot"), output_of("ntt")], self.residues, 1)
         return factor
+
+    def _reduce(self) -> None:
+        self._pointwise("reduce", [output_of("ntt")], self.residues, 1)
+
+    def _rescale(self, factor: int) -> None:
+        """ML-KEM's public key holds exact products, so its secret is scaled before them."""
+        request = replace(self.request, prefix=f"{self.request.prefix}_scaled")
+        self.sources["rescale"] = (output_of("reduce"),)
+        accepted = self.kernels["dot"].contract.input_range
+        self.kernels["rescale"] = build_pointwise(
+            request, self.target, "reduce", self.residues, accepted, factor
+        )
+        self.sources["dot"] += (output_of("rescale"),)
 
 
 class VectorKemFamily(KemFamily):

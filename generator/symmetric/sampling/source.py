@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from nttgen.generator.coding.fields import Reader
 from nttgen.generator.coding.loop import Loop
+from nttgen.generator.coding.routine import Routine
 from nttgen.generator.ir.code import Reg
 from nttgen.generator.ir.target import Target
 from nttgen.generator.json_object import Json
 from nttgen.generator.symmetric.keccak.build import is_interleaved
+
+LANES, SEED_LANES = 25, 4
 
 
 class Source(NamedTuple):
@@ -64,3 +68,30 @@ BYTES, WORDS = Source(8), Source(32)
 def keccak_source(target: Target, has_lanes: bool) -> Source:
     """The state itself, where it is our assembly's; otherwise what is squeezed from it."""
     return Source(64, is_interleaved(target)) if has_lanes and target.logic else BYTES
+
+
+def start(source: Source) -> Routine:
+    """Writes a whole state in one pass, where the sponge would clear it and then absorb twice."""
+
+    def write(loop: Loop) -> None:
+        body, words, size = loop.body, loop.words, 4 if source.interleaved else 8
+        state, zero = loop.pointer(0, 0), body.constant(0)
+        seed = loop.fetched(loop.pointer(1, 0), range(0, 8 * SEED_LANES, size), size, signed=True)
+        tail: tuple[Reg, ...] = (body.argument(2),)
+        if source.interleaved:
+            tail = words.low_bits(tail[0], 16, False), words.shift_right(tail[0], 16, False)
+            for distance in (8, 4, 2, 1):
+                tail = words.exchange(tail[0], tail[1], distance)
+        offsets = range(0, 8 * LANES, size)
+        for offset, word in zip(offsets, chain(seed, tail, repeat(zero)), strict=False):
+            body.store(state, offset, size, word)
+
+    return Routine(
+        "sample_start",
+        {"interleaved": source.interleaved},
+        "uint64_t *lanes, const uint64_t *seed, uint32_t tail",
+        f"The state becomes the seed's {SEED_LANES} lanes, up to three bytes more, and zeros",
+        LANES,
+        write,
+        period=LANES,
+    )

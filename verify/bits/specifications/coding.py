@@ -41,6 +41,23 @@ def pack(parameters: JsonObject) -> Iterator[Claim]:
     yield Claim(buffers, lambda a: {"out": [field(x) for x in a]})
 
 
+def pack_residues(parameters: JsonObject) -> Iterator[Claim]:
+    """`void pack(uint8_t *out, const int16_t *a)`: a modulo q.
+
+    With an `other_range`, a third argument is added first.
+    """
+    layout, q = Layout(parameters), modulus(parameters)
+    out = layout.string("out", parameters.between("bits", (q - 1).bit_length(), 16), given=False)
+    terms = [layout.array("a", parameters.range("input_range", HALFWORD))]
+    if "other_range" in parameters.rest:
+        terms.append(layout.array("b", parameters.range("other_range", HALFWORD)))
+
+    def results(a: Values, b: Values = (0,) * layout.count) -> Results:
+        return {"out": [(x + y) % q for x, y in zip(a, b, strict=True)]}
+
+    yield Claim([out, *terms], results)
+
+
 def unpack(parameters: JsonObject) -> Iterator[Claim]:
     """`void unpack(T *a, const uint8_t *fields)`. Nothing is reduced."""
     layout, bits = Layout(parameters), parameters.between("bits", 1, 24)

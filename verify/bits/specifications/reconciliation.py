@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from nttgen.generator.contract import Range
+from nttgen.generator.contract import HALFWORD, Range
 from nttgen.generator.json_object import JsonObject
 from nttgen.isa_models.algebra import Value
 from nttgen.verify.bits.claim import Claim, Results
@@ -14,8 +14,13 @@ Values = Sequence[Value]
 _ROW = 256  # entries; a bit of the key has one in each of four rows
 
 
+def _input_range(parameters: JsonObject, q: int) -> Range:
+    stated = "input_range" in parameters.rest
+    return parameters.range("input_range", HALFWORD) if stated else Range(0, q - 1)
+
+
 def locate(parameters: JsonObject) -> Iterator[Claim]:
-    """`void locate(uint16_t *distances, uint16_t *floors, const int16_t *v,
+    """`void locate(uint16_t *distances, int16_t *floors, const int16_t *v,
     const uint8_t *dither)`."""
     layout, q = Layout(parameters), modulus(parameters)
 
@@ -24,14 +29,15 @@ def locate(parameters: JsonObject) -> Iterator[Claim]:
         distances = [abs((x + q) % (2 * q) - q) for x in points]
         return {"distances": distances, "floors": [x // q for x in points]}
 
-    given = [layout.polynomial("v", Range(0, q - 1)), layout.string("dither", 1)]
+    given = [layout.polynomial("v", _input_range(parameters, q)), layout.string("dither", 1)]
     yield Claim([layout.array("distances"), layout.array("floors"), *given], results)
 
 
 def make_hint(parameters: JsonObject) -> Iterator[Claim]:
-    """`void make_hint(uint8_t *hint, const uint16_t *distances, const uint16_t *floors)`.
+    """`void make_hint(uint8_t *hint, const uint16_t *distances, const int16_t *floors)`.
 
     (x + q) // 2q is (floor + 1) // 2, and x // 2q is floor // 2. The rest of the hint is kept.
+    Adding q to an entry of v adds 8 to its floor, which changes no hint: v need not be reduced.
     """
     layout, q = Layout(parameters), modulus(parameters)
     count = layout.count
@@ -45,7 +51,7 @@ def make_hint(parameters: JsonObject) -> Iterator[Claim]:
         return {"hint": made}
 
     distances = layout.array("distances", Range(0, q), count=4 * count)
-    floors = layout.array("floors", Range(0, 7), count=4 * count)
+    floors = layout.array("floors", Range.signed(6), count=4 * count)
     yield Claim([layout.string("hint", 2, count=3 * _ROW + count), distances, floors], results)
 
 
@@ -61,6 +67,6 @@ def follow_hint(parameters: JsonObject) -> Iterator[Claim]:
         ]
         return {"distances": [abs((x + 4 * q) % (8 * q) - 4 * q) for x in points]}
 
-    v = layout.polynomial("v", Range(0, q - 1), 3 * _ROW)
+    v = layout.polynomial("v", _input_range(parameters, q), 3 * _ROW)
     hint = layout.string("hint", 2, count=3 * _ROW + layout.count)
     yield Claim([layout.array("distances", count=4 * layout.count), v, hint], results)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from nttgen.generator.contract import HALFWORD, Range
 from nttgen.generator.json_object import JsonObject
 from nttgen.isa_models.algebra import Value
-from nttgen.verify.bits.claim import Accepted, Buffer, Claim, Congruent, Results
+from nttgen.verify.bits.claim import Accepted, Buffer, Claim, Congruent, Number, Results
 from nttgen.verify.bits.specifications.layout import MOST, Layout
 
 
@@ -23,6 +24,18 @@ def _source(parameters: JsonObject, name: str, bits: int) -> Callable[[int], Buf
         alignment=parameters.count("alignment", 1),
         interleaved=parameters.take("interleaved", bool, False),
         may_be="out" if parameters.take("in_place", bool, False) else "",
+    )
+
+
+def start(parameters: JsonObject) -> Iterator[Claim]:
+    """`void start(uint64_t lanes[25], const uint64_t seed[4], uint32_t tail)`: an empty state of
+    Keccak that has absorbed the seed's lanes, and then `tail` as one more."""
+    interleaved, count = parameters.take("interleaved", bool), parameters.between("count", 25, 25)
+    lanes = Buffer("lanes", count, 64, None, 4 if interleaved else 8, 8, interleaved)
+    seed = replace(lanes, name="seed", count=4, given=Range.unsigned(64))
+    yield Claim(
+        [lanes, seed, Number("tail", Range.unsigned(24))],
+        lambda seed, tail: {"lanes": [*seed, tail, *[0] * 20]},
     )
 
 
