@@ -42,6 +42,11 @@ class KemConfig(SchemeConfig):
         return self.streamed and self.direct_encaps
 
     @property
+    def keeps_seed(self) -> bool:
+        """Whether the secret key is the seed of its noise, so that the secret is never packed."""
+        return self.short_key and not self.scheme.rejects
+
+    @property
     def seeded_noise(self) -> bool:
         """Whether any noise is expanded from a seed."""
         return not self.direct_encaps or self.short_key

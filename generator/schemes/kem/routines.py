@@ -34,7 +34,8 @@ class KemRoutines:
         scheme, config = self.scheme, self.config
         routines = self._samplers() | self._message()
         transformed = self.outputs["ntt"]
-        routines["pack"] = packing.pack_residues(SPAN, self.q, transformed)
+        if config.streamed or not config.keeps_seed:
+            routines["pack"] = packing.pack_residues(SPAN, self.q, transformed)
         if not config.streamed:
             product = self.outputs["dot" if scheme.rank > 1 else "basemul"]
             routines["pack_sum"] = packing.pack_residues(SPAN, self.q, product, transformed)
