@@ -51,8 +51,6 @@ def pqclean() -> Iterator[Case]:
         inverse = "invntt_tomont" if kind == "sign" else "invntt"
         for target in "rv32im", "cortex-m4":
             for symbol, kernel in ("ntt", "ntt"), (inverse, "invntt"):
-                if (preset, target, kernel) == ("mlkem", "cortex-m4", "invntt"):
-                    continue  # past the time limit; see the limits in docs/proofs.md
                 options = {"preset": preset, "target": target, "toolchain": "gnu", "kernel": kernel}
                 options["symbol"] = f"PQCLEAN_{prefix}_CLEAN_{symbol}"
                 yield "PQClean", [folder / "ntt.c", folder / "reduce.c"], options

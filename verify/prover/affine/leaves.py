@@ -107,7 +107,9 @@ class Leaves:
         """What to keep of x in a cell of a buffer."""
         if x.plain:
             small = all(abs(c) <= _SMALL_COEFFICIENT or v is ONE for v, c in x.terms.items())
-            return self.named(x) if small and len(x.terms) > 1 else x
+            # Even one leaf is named if steps led back to it, as x - (x + leaf) does: or they would
+            # be part of every later sequence.
+            return self.named(x) if small and (len(x.terms) > 1 or x.origin) else x
         if blocking := obstacles(x.terms, self._q):
             # Only z3 can follow bitwise logic on data; other forms may yet regain their residue.
             if any(v.expansion is None and v.factors is None for v in blocking):
