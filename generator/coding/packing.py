@@ -14,13 +14,16 @@ from nttgen.generator.json_object import Json
 
 def pack(count: int, bits: int, given: Range, size: int = 2, top: int | None = None) -> Routine:
     """Of coefficients of `size` bytes. With a `top`, each field is that less its coefficient."""
+    fits = all(0 <= (end if top is None else top - end) < 1 << bits for end in given)
 
     def write(loop: Loop) -> None:
         out = loop.writer(0, bits)
         for value in loop.loads(1, size, signed=size == 4):
-            out.put(_reflected(loop, value, top), bits)
+            out.put(_reflected(loop, value, top), bits, fits)
 
-    parameters = _layout(bits, size, top) | {"input_range": list(given)}
+    parameters = (
+        _layout(bits, size, top) | {"input_range": list(given)} | ({} if fits else {"wraps": True})
+    )
     arguments = f"uint8_t *out, const int{8 * size}_t *a"
     summary = f"Packs {_reflection(top)}each coefficient in {bits} bits"
     return Routine("pack", parameters, arguments, summary, count, write, (bits,))

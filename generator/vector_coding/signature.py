@@ -34,12 +34,15 @@ class SignatureCoder:
             walk.store(0, k, walk.words.sub(walk.number(top), walk.read(1, bits, k)))
         return walk.nest(f"Each coefficient is {top} less a field of {bits} bits")
 
-    def pack(self, bits: int, top: int | None = None) -> LoopNest:
-        """(out, a). A field is the coefficient, or `top` less that."""
+    def pack(self, bits: int, top: int | None = None, wraps: bool = False) -> LoopNest:
+        """(out, a). A field is the coefficient, or `top` less that; cut to size if it `wraps`."""
         walk = self._walk()
         for k in walk.registers:
             x = walk.load(1, k)
-            walk.write(0, bits, k, x if top is None else walk.words.sub(walk.number(top), x))
+            x = x if top is None else walk.words.sub(walk.number(top), x)
+            if wraps:
+                x = walk.words.bit_and(x, walk.number((1 << bits) - 1, f"{bits} bits"))
+            walk.write(0, bits, k, x)
         return walk.nest(f"Pack fields of {bits} bits")
 
     def pack_secret(self, bits: int, values: int, limit: int) -> LoopNest:

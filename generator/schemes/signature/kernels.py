@@ -18,8 +18,9 @@ class SignatureKernels(KernelBuilder):
         self.scheme = scheme = config.scheme
         self.q = q = scheme.ring.q
         # With this much room under q, a product with the challenge comes back as the small number
-        # that it is, and adding two of those to any other result stays below q in size.
-        room = (scheme.tau << DROPPED_BITS - 1) + scheme.beta
+        # that it is. Any other result stays below q in size with two of those added, or a hint.
+        room = scheme.tau * ((1 << DROPPED_BITS - 1) + (1 << scheme.bits["s"]))
+        room = max(room, scheme.gamma2 + 1)
         # Each layer adds about q. Beyond that, products on limbs would have to reduce first.
         request = replace(request, transformed_range=Range.within((scheme.ring.layers + 1) * q))
         if config.optimize == "size" and target.words.has_wide_sum and request.reduction == "auto":

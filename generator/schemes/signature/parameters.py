@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from nttgen.generator.contract import Range
 from nttgen.generator.presets import PRESETS
 from nttgen.generator.ring import Ring
 
@@ -39,6 +40,11 @@ class MlDsa:
     @property
     def gamma2(self) -> int:
         return (self.ring.q - 1) // (2 * self.high_values)
+
+    @property
+    def responses(self) -> Range:
+        """Holds z before its check too, so that packing it rests on no verdict."""
+        return Range.within(2 * self.gamma1)
 
     @property
     def bits(self) -> dict[str, int]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from nttgen.generator.coding import packing, sums
 from nttgen.generator.coding.rounding import Rounding, norm
 from nttgen.generator.coding.routine import Routine
-from nttgen.generator.contract import Range
 from nttgen.generator.schemes.signature.config import BLOCK, SignatureConfig
 from nttgen.generator.schemes.signature.numbers import Numbers
 from nttgen.generator.schemes.signature.parameters import DROPPED_BITS
@@ -30,7 +29,7 @@ def signature_routines(config: SignatureConfig, numbers: Numbers) -> dict[str, R
         "keep_halves": bounded.keep_halves(numbers.halves),
         "encode_secret": bounded.pack_secret(scheme.ring.n, scheme.eta),
         **{f"{name}_unpack": packing.unpack(span, bits[name], 4, tops[name]) for name in tops},
-        "z_pack": packing.pack(span, bits["z"], Range(1 - gamma1, gamma1), 4, gamma1),
+        "z_pack": packing.pack(span, bits["z"], scheme.responses, 4, gamma1),
         "split_key": rounding.split_key(DROPPED_BITS),
         "packed_high": rounding.pack_high(),
         "low_part": rounding.low_part(),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from nttgen.generator.coding.quotient import Divider
 from nttgen.generator.ir.target import Target
 from nttgen.generator.schemes.family import Support
 from nttgen.generator.schemes.kernels import SchemeKernels
@@ -21,6 +22,7 @@ _SMALL_BUFFER_BYTES = 4096  # four states and one more, sponges, the queue, seed
 
 @dataclass(frozen=True)
 class VectorNumbers:
+    high_bits: Divider  # by 2 * gamma2
     prehashes: dict[int, Prehash]
     uniform: Uniform = _UNIFORM
     halves: int = 512  # the candidates for a secret that are made at a time
@@ -33,7 +35,8 @@ class VectorSignatureFamily(SignatureFamily):
     def support(self, kernels: SchemeKernels, target: Target, prefix: str) -> Support:
         scheme, scalar = self.config.scheme, derive_numbers(self.config, target)
         n, q, bits, gamma1 = scheme.ring.n, scheme.ring.q, scheme.bits, scheme.gamma1
-        numbers, functions = VectorNumbers(scalar.prehashes), Functions(target, prefix, n)
+        numbers = VectorNumbers(scalar.high_bits, scalar.prehashes)
+        functions = Functions(target, prefix, n)
         add, coder = functions.add, SignatureCoder(target, n, q, scheme.gamma2, scalar.high_bits)
         functions.add_accept(numbers.uniform, q)
 
@@ -51,8 +54,9 @@ class VectorSignatureFamily(SignatureFamily):
         tops = {"s": scheme.eta, "t0": 1 << DROPPED_BITS - 1, "t1": 0, "z": gamma1}
         for name, top in tops.items():
             add(f"unpack_{name}", coder.unpack(bits[name], top), "unpack", **fields(name), top=top)
-        nest = coder.pack(bits["z"], gamma1)
-        add("pack_z", nest, "pack", **fields("z"), top=gamma1, input_range=[1 - gamma1, gamma1])
+        nest = coder.pack(bits["z"], gamma1, wraps=True)
+        given = list(scheme.responses)
+        add("pack_z", nest, "pack", **fields("z"), top=gamma1, input_range=given, wraps=True)
         given = [0, scheme.high_values - 1]
         add("pack_w1", coder.pack(bits["w1"]), "pack", **fields("w1"), input_range=given)
         for upper in (False, True):
@@ -70,7 +74,7 @@ class VectorSignatureFamily(SignatureFamily):
         return Support(numbers, functions)
 
     def buffer_bytes(self) -> dict[str, int]:
-        scheme, numbers = self.config.scheme, VectorNumbers({})
+        scheme, numbers = self.config.scheme, VectorNumbers
         rows, columns, sizes = scheme.rows, scheme.columns, scheme.sizes
         streams = rows * columns * numbers.uniform.size
         masks = numbers.mask_slots * scheme.ring.n * scheme.bits["z"] // 8

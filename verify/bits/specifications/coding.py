@@ -31,11 +31,12 @@ def _reflection(parameters: JsonObject) -> Callable[[Value], Value]:
 
 
 def pack(parameters: JsonObject) -> Iterator[Claim]:
-    """`void pack(uint8_t *out, const T *a)`."""
+    """`void pack(uint8_t *out, const T *a)`. If it `wraps`, a field keeps only its low bits."""
     layout, bits = Layout(parameters), parameters.between("bits", 1, 24)
     size, field = parameters.between("coefficient_bytes", 1, 4), _reflection(parameters)
     given = parameters.range("input_range", Range.signed(8 * size))
-    if not all(0 <= field(end) < 2**bits for end in given):
+    wraps = parameters.take("wraps", bool, False)
+    if not (wraps or all(0 <= field(end) < 2**bits for end in given)):
         raise ValueError(f"{given} does not fit fields of {bits} bits")
     buffers = [layout.string("out", bits, given=False), layout.array("a", given, size)]
     yield Claim(buffers, lambda a: {"out": [field(x) for x in a]})
