@@ -10,8 +10,8 @@ from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import Manifest, read_manifest
 from nttgen.generator.ring import Ring
 from nttgen.isa_models.cores import CORES
-from nttgen.verify.bits.ranges import check_sequence
 from nttgen.verify.bits.verdict import mislabellings
+from nttgen.verify.calls.follow import follow_calls
 from nttgen.verify.checks.chaining import record_chain
 from nttgen.verify.checks.claims import claim_findings, support_check
 from nttgen.verify.checks.expressions import wrong_expression
@@ -34,6 +34,7 @@ from nttgen.verify.functions import Job, jobs_of, proving, unproved_in
 from nttgen.verify.hardware.checks import verify_hardware
 from nttgen.verify.hardware.proof import prove_hardware
 from nttgen.verify.image import Image
+from nttgen.verify.prover.features import support_fault
 from nttgen.verify.prover.foreign import load_linked
 from nttgen.verify.report import Progress, Report, silent
 from nttgen.verify.toolchain import HOST, TRAP_UNDEFINED, BuildError, Toolchain, find_toolchain
@@ -180,15 +181,18 @@ def prove_folder(
         if queries is not None:
             queries += proofs[job.name][1]
     report.unproved = unproved_in(image, manifest, jobs)
-    if linked:
-        report.notes.append(f"not proved: all else in {linked.name}")
-    elif report.unproved:
-        report.notes.append(f"not proved: {', '.join(report.unproved)}")
+    if (symbol := support_check(manifest)) in report.unproved:
+        report.record("supported", "result", support_fault(image, CORES[manifest.target], symbol))
+        report.unproved.remove(symbol)
     if manifest.ring and manifest.kernels:
         _record_chain(manifest, manifest.ring, report)
-    if manifest.whole and report.passed and not linked:
+    listed = [f"all else in {linked.name}"] if linked else list(report.unproved)
+    if manifest.whole and report.passed:
         progress("following the scheme's calls")
-        report.extend(check_sequence(folder, manifest, tools))
+        report.extend(calls := follow_calls(folder, manifest))
+        listed += calls.unproved
+    if listed:
+        report.notes.append(f"not proved: {', '.join(listed)}")
     return report
 
 

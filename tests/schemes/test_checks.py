@@ -8,7 +8,6 @@ from support.tools import toolchain
 
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import RequestError
-from nttgen.verify.bits.ranges import check_sequence
 from nttgen.verify.checks.schemes.answers import Answers
 from nttgen.verify.checks.schemes.callers import check_callers
 from nttgen.verify.checks.schemes.interop import check_interop
@@ -119,28 +118,3 @@ def test_parties_on_different_targets_agree_unless_one_is_wrong(tmp_path):
         check_interop(core, other)
     with pytest.raises(KatError, match="count = 0: encaps: ct differs"):
         known_answers(wrong)
-
-
-@pytest.mark.parametrize(
-    ("edit", "cause"),
-    [
-        ((), None),
-        (
-            (NTT := "compact512_poly_ntt(a->c);", 2 * NTT),
-            "comes from compact512_poly_ntt, and may be",
-        ),
-        # Noise that is added twice is rarely too large in a test, but it may be.
-        (
-            ("    deliver_v(", "    add_noise(depth, v, &source, 9);\n    deliver_v("),
-            "compress_v takes",
-        ),
-    ],
-)
-def test_ranges_are_followed_along_the_calls(tmp_path, edit, cause):
-    manifest = write_scheme(tmp_path, NAME, CORE, [edit] * bool(edit), **QUICK).manifest
-    report = check_sequence(tmp_path, manifest, toolchain("zig", CORE))
-    if cause:
-        assert cause in report.failures[0].detail
-    else:
-        assert report.passed and len(report.checks) == 3
-        assert all("multiply_column" in assumption for assumption in report.unproved)

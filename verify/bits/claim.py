@@ -83,6 +83,7 @@ class Accepted(NamedTuple):
     """
 
     candidates: Sequence[tuple[Value, Value | Congruent]]
+    within: Range | None = None  # where the conditions keep those that are accepted
 
 
 Results = Mapping[str, Sequence[Value | Congruent] | Accepted]

@@ -5,7 +5,7 @@ Every coefficient of a polynomial gives the same program, so one decision serves
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import reduce
 from math import gcd
 from operator import xor
@@ -27,12 +27,7 @@ def cone_of(
     def step_of(number: int) -> Atom:
         return table[number]._replace(kind="input") if number in cuts else table[number]
 
-    seen, pending = {root}, [root]
-    while pending:
-        fresh = set(_sources(step_of(pending.pop()))) - seen
-        seen |= fresh
-        pending += fresh
-    places = {number: place for place, number in enumerate(sorted(seen))}
+    places = {number: place for place, number in enumerate(sorted(_under({root}, step_of)))}
 
     def renamed(kind: str, operands: tuple[Any, ...]) -> tuple[Any, ...]:
         if kind == "sum":
@@ -45,6 +40,21 @@ def cone_of(
 
     steps = map(step_of, places)
     return tuple(s._replace(operands=renamed(s.kind, s.operands)) for s in steps), list(places)
+
+
+def inputs_under(table: Sequence[Atom], roots: set[int]) -> list[tuple[str, int]]:
+    """The name and the index of each input that these atoms rest on."""
+    atoms = (table[number] for number in _under(roots, table.__getitem__))
+    return [atom.operands[:2] for atom in atoms if atom.kind == "input"]
+
+
+def _under(roots: set[int], atom_of: Callable[[int], Atom]) -> set[int]:
+    seen, pending = set(roots), list(roots)
+    while pending:
+        fresh = set(_sources(atom_of(pending.pop()))) - seen
+        seen |= fresh
+        pending += fresh
+    return seen
 
 
 def _sources(atom: Atom) -> Iterator[int]:

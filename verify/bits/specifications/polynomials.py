@@ -99,7 +99,8 @@ def high_part(parameters: JsonObject) -> Iterator[Claim]:
     """`void high(int32_t *out, const int32_t *a)`: Algorithm 37."""
     (q, a), gamma2 = below_q(parameters), parameters.count("gamma2", least=1)
     out = replace(a, name="out", given=None)
-    yield Claim([out, a], lambda a: {"out": [decompose(x, q, gamma2)[0] for x in a]})
+    values = max((q - 1) // (2 * gamma2), 1)  # the remainder only shows their range to callers
+    yield Claim([out, a], lambda a: {"out": [decompose(x, q, gamma2)[0] % values for x in a]})
 
 
 def differ(parameters: JsonObject) -> Iterator[Claim]:

@@ -78,7 +78,7 @@ def accept(parameters: JsonObject) -> Iterator[Claim]:
     def results(fields: Sequence[Value]) -> Results:
         candidates = (field % 2 ** (limit - 1).bit_length() for field in fields)
         pairs = [(x < limit, Congruent(factor * x, q, within) if scaled else x) for x in candidates]
-        return {"out": Accepted(pairs)}
+        return {"out": Accepted(pairs, None if scaled else Range(0, limit - 1))}
 
     for batches in range(1, most + 1):
         out = Buffer("out", batches * batch, 8 * size, word_bytes=size)

@@ -186,16 +186,19 @@ class HostParty(Party):
         return Answer(values[1], tuple(outputs), *self._account(after["the account"]))
 
 
+def refuse_huge_sizes(manifest: Manifest) -> None:
+    if max(size for size in vars(manifest.whole).values() if isinstance(size, int)) > _MOST_BYTES:
+        raise ManifestError(
+            f"{MANIFEST} gives a key or a message more bytes than any scheme has; "
+            "generate the folder again"
+        )
+
+
 class Builder:
     """Builds a folder's sources with the harness."""
 
     def __init__(self, folder: Path, manifest: Manifest, scratch: Path) -> None:
-        sizes = (size for size in vars(manifest.whole).values() if isinstance(size, int))
-        if max(sizes) > _MOST_BYTES:
-            raise ManifestError(
-                f"{folder / MANIFEST} gives a key or a message more bytes than any scheme has; "
-                "generate the folder again"
-            )
+        refuse_huge_sizes(manifest)
         self.folder, self.manifest, self.scratch = folder, manifest, scratch
         self._numbers = count()
 
