@@ -180,7 +180,7 @@ def prove_folder(
         report.extend(proofs[job.name][0])
         if queries is not None:
             queries += proofs[job.name][1]
-    report.unproved = unproved_in(image, manifest, jobs)
+    report.unproved = unproved_in(image, folder, manifest, jobs)
     if (symbol := support_check(manifest)) in report.unproved:
         report.record("supported", "result", support_fault(image, CORES[manifest.target], symbol))
         report.unproved.remove(symbol)
@@ -189,7 +189,7 @@ def prove_folder(
     listed = [f"all else in {linked.name}"] if linked else list(report.unproved)
     if manifest.whole and report.passed:
         progress("following the scheme's calls")
-        report.extend(calls := follow_calls(folder, manifest))
+        report.extend(calls := follow_calls(folder, manifest, seconds))
         listed += calls.unproved
     if listed:
         report.notes.append(f"not proved: {', '.join(listed)}")

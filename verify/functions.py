@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from nttgen.generator.manifest import Manifest
@@ -13,6 +13,7 @@ from nttgen.isa_models.cores import CORES
 from nttgen.verify.bits.proof import Routine
 from nttgen.verify.bits.specifications import KINDS
 from nttgen.verify.bits.verdict import claims_of, record_routine
+from nttgen.verify.checks.sources import wipe_header
 from nttgen.verify.image import Image
 from nttgen.verify.prover.call import SECONDS
 from nttgen.verify.prover.kernel import Subject
@@ -52,11 +53,12 @@ def jobs_of(manifest: Manifest, seconds: int | None = None) -> list[Job]:
     return jobs
 
 
-def unproved_in(image: Image, manifest: Manifest, jobs: list[Job]) -> list[str]:
-    """The image's other global functions, and then the files of C."""
+def unproved_in(image: Image, folder: Path, manifest: Manifest, jobs: list[Job]) -> list[str]:
+    """The image's other global functions, the files of C, and the header that wipes for them."""
     claimed = {job.symbol for job in jobs}
     others = sorted(name for name in image.entries if name not in claimed)
-    return others + [name for name in manifest.sources if name.endswith(".c")]
+    wiping = [name for name in [wipe_header(manifest)] if (folder / name).is_file()]
+    return others + [name for name in manifest.sources if name.endswith(".c")] + wiping
 
 
 @contextmanager

@@ -77,7 +77,7 @@ def proof(folder, status=0):
 def test_the_manifest_lists_what_is_not_proved(tmp_path):
     invoke("scheme", "chacha20", "--target", "cortex-m4", "-o", tmp_path)
     record = json.loads((tmp_path / "manifest.json").read_text())["proof"]
-    assert (record["status"], record["unproved"]) == ("proved", ["chacha20.c"])
+    assert (record["status"], record["unproved"]) == ("proved", ["chacha20.c", "chacha20_wipe.h"])
 
 
 def test_a_function_without_a_claim_is_listed(folder):
@@ -88,7 +88,11 @@ def test_a_function_without_a_claim_is_listed(folder):
     report = proof(folder)
     assert report["figures"]["xor_bytes"]["calls"] == 25
     others = ["clear", "extract_aligned", "extract_bytes", "permute", "xor_aligned"]
-    assert report["unproved"] == [*(f"keccak_{name}" for name in others), "keccak.c"]
+    assert report["unproved"] == [
+        *(f"keccak_{name}" for name in others),
+        "keccak.c",
+        "keccak_wipe.h",
+    ]
     assert "not proved: keccak_clear, " in report["notes"][0]
     keep(folder)
     assert "no contract" in invoke("prove", folder, status=2).stderr

@@ -61,6 +61,17 @@ ROUTINES = [
     ("mldsa44 stack", "tabulate"),
     ("mldsa44 stack", "add_terms"),
 ]
+VECTOR_ROUTINES = [
+    (family, name)
+    for family, names in {
+        "mlkem512": "keccak_permute4 accept noise add_noise pack unpack mark_reduced compress_u "
+        "compress_v decompress_u decode",
+        "newhope512cpa": "accept noise distances gather",
+        "mldsa44": "accept mark_halves keep_halves encode_s unpack_z pack_z round_t0 round_t1 "
+        "minus high_part differ z_reaches low_reaches",
+    }.items()
+    for name in names.split()
+]
 
 
 def campaign(family, name, target, count):
@@ -116,6 +127,15 @@ def test_the_whole_campaign(family, name, target):
     counts = campaign(family, name, target, 20)
     print(family, name, target, dict(counts))
     assert counts["refused", "fails"] == 20
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(("family", "name"), VECTOR_ROUTINES)
+def test_vector_mutants(family, name):
+    assert refusal(generated_routine(family, "avx2", name)) is None
+    counts = campaign(family, name, "avx2", 5)
+    print(family, name, dict(counts))
+    assert counts["refused", "fails"] == 5
 
 
 @pytest.mark.parametrize(("family", "name"), [ROUTINES[0], ROUTINES[4]])

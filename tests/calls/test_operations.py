@@ -11,6 +11,7 @@ from nttgen.verify.calls.operations import MASK, VALUES, moved_bytes, result_ran
 from nttgen.verify.calls.shadow import KNOWN, Fact, Shadow
 from nttgen.verify.emulator import Machine
 from nttgen.verify.image import Image
+from nttgen.verify.prover.failure import Deadline
 
 QUICK = settings(max_examples=400, derandomize=True, deadline=None)
 WORDS = st.integers(-40, 40) | st.integers(-(2**31), 2**31 - 1)
@@ -68,5 +69,5 @@ def test_the_interpreter_agrees_with_the_emulator(tmp_path):
     interpreter, machine = Interpreter(image), Machine(image, "rv32im")
     for number, body in enumerate(bodies):
         for pair in (0x87654321, 0x12345), (77, 0xFFFFFFF3), (0x8000, 0), (9, 9), (1 << 31, MASK):
-            found = interpreter.run(f"f{number}", pair, Shadow(64), {})
+            found = interpreter.run(f"f{number}", pair, Shadow(64), {}, Deadline(9))
             assert found == signed(machine.call(f"f{number}", *pair).value), (body, pair)

@@ -23,6 +23,7 @@ from nttgen.verify.toolchain import BuildError, find_toolchain
 _INSTRUCTION = re.compile(r"\s+[a-z][\w.]*\s+[^\s@#/]")
 _TABLE = re.compile(r"\s+\.(word|[248]?byte|h?word|half|short|long|quad|dword)\s+-?\d")
 _REGISTER = re.compile(r"\$\d+|\b(?:[rast]\d+|lr|ra)\b")
+_X86_REGISTER = re.compile(r"\b(?:[xy]mm\d+|[re](?:[a-d]x|[sd]i|bp)|r\d+d?)\b")
 _NUMBER = re.compile(r"(?<![\w$.])-?(?:0x[0-9a-f]+|\d+)\b")
 # Mnemonics that take the same operands.
 _ALIKE = [
@@ -49,12 +50,20 @@ _ALIKE = [
         "lh lhu lw lwu",
         "sh sw sb",
         "bne beq",
+        "vpaddw vpaddd vpaddq vpsubw vpsubd vpand vpandn vpor vpxor vpmullw vpmulhw vpmulhrsw",
+        "vpmulld vpmuldq vpmaddwd vpcmpgtw vpcmpgtd vpshufb",
+        "vpsllw vpslld vpsllq vpsrlw vpsrld vpsrlq vpsraw vpsrad",
+        "vpsllvd vpsrlvd vpsllvq vpsrlvq",
+        "vmovdqu vmovdqa",
+        "shl shr sar",
+        "jne je",
     )
 ]
 # A branch on a register to the next instruction: it changes the time and nothing else.
 _LEAKS = {
     "cortex": "\tcmp {0}, #0\n\tbeq 987f\n\tnop\n987:",
     "rv32im": "\tbeqz {0}, 987f\n\tnop\n987:",
+    "avx2": "\t{test} {0}, {0}\n\tje 987f\n\tnop\n987:",
     "mips64": "\tbeqz {0}, 987f\n\tnop\n\tnop\n987:",
 }
 
@@ -123,7 +132,7 @@ def _other_mnemonic(line, random):
 
 def mutate_source(text, target, random):
     """The source with one fault. It may be unchanged, or fail to assemble."""
-    lines = text.split("\n")
+    lines, registers = text.split("\n"), _X86_REGISTER if target == "avx2" else _REGISTER
     kind = random.choice(
         ["drop", "repeat", "exchange", "register", "number", "mnemonic", "twiddle", "branch"]
     )
@@ -140,13 +149,14 @@ def mutate_source(text, target, random):
     elif kind == "exchange":
         lines[i : i + 2] = lines[i + 1], line
     elif kind == "register":
-        known = sorted({name for j in places for name in _REGISTER.findall(_code(lines[j]))})
-        lines[i] = _change_one(line, _REGISTER, lambda _: random.choice(known), random)
+        known = sorted({name for j in places for name in registers.findall(_code(lines[j]))})
+        lines[i] = _change_one(line, registers, lambda _: random.choice(known), random)
     elif kind == "mnemonic":
         lines[i] = _other_mnemonic(line, random)
     elif kind == "branch":
-        for register in _REGISTER.findall(_code(line))[:1]:
-            lines[i] = f"{line}\n{_LEAKS[target[:6]].format(register)}"
+        for register in registers.findall(_code(line))[:1]:
+            test = "vptest" if "mm" in register else "test"
+            lines[i] = f"{line}\n{_LEAKS[target[:6]].format(register, test=test)}"
     else:
         lines[i] = _change_one(line, _NUMBER, lambda number: _nudged(number, random), random)
     return "\n".join(lines)

@@ -1,11 +1,13 @@
 """Generated and hand-written routines, each alone in an image, for the bit-level prover."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nttgen.generator.coding.routine import compile_routines
 from nttgen.generator.contract import Range
+from nttgen.generator.manifest import read_manifest
 from nttgen.generator.platform import Platform
 from nttgen.generator.schemes.kem.config import KemConfig
 from nttgen.generator.schemes.kem.numbers import derive_numbers
@@ -21,7 +23,7 @@ from nttgen.verify.bits.proof import Routine
 from nttgen.verify.bits.verdict import claims_of, record_routine
 from nttgen.verify.objects import link_apart
 from nttgen.verify.report import Report
-from support.outputs import shared
+from support.outputs import output, shared
 from support.tools import toolchain
 
 
@@ -65,7 +67,22 @@ def generated(family, target, optimize="speed", only=""):
     }
 
 
+@shared
+def vector_routines(family):
+    """As `generated`, cut out of a scheme's files for avx2."""
+    folder, found = output("scheme", family, "--target", "avx2"), {}
+    manifest = read_manifest(folder)
+    for name in (name for name in manifest.sources if name.endswith(".S")):
+        head, *functions = re.split(r"(?m)^(?=NTTGEN_FUNCTION\()", (folder / name).read_text())
+        for text in functions:
+            if entry := manifest.routines.get(symbol := re.match(r"\w+\((\w+)", text)[1]):
+                found[symbol.partition("_")[2]] = symbol, head + text, entry
+    return found
+
+
 def generated_source(family, target, name, optimize="speed"):
+    if target == "avx2":
+        return vector_routines(family)[name]
     only = "" if family in ("keccak", "chacha20") else name
     return generated(family, target, optimize, only)[name]
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 from nttgen.generator.manifest import Manifest
 from nttgen.verify.calls.platform import DECLASSIFY
-from nttgen.verify.checks.sources import refuse_huge
+from nttgen.verify.checks.sources import refuse_huge, wipe_header
 from nttgen.verify.image import Image
 from nttgen.verify.toolchain import find_toolchain
 
@@ -46,7 +46,7 @@ def build_c(folder: Path, manifest: Manifest, externals: Iterable[str], scratch:
         # The guards against a build for another core.
         (copies / path.name).write_bytes(re.sub(rb"(?m)^#error.*", b"", path.read_bytes()))
     wiping = _NO_WIPING.format(prefix=prefix, upper=prefix.upper(), declassify=DECLASSIFY)
-    (copies / f"{prefix}_wipe.h").write_text(wiping)
+    (copies / wipe_header(manifest)).write_text(wiping)
     (stubs := scratch / "externals.c").write_text("".join(f"void {s}() {{}}\n" for s in externals))
     tools, elf = find_toolchain("zig", "rv32im"), scratch / "calls.elf"
     files = [*(copies / path.name for path in sources), stubs]

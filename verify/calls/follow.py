@@ -24,6 +24,8 @@ from nttgen.verify.calls.shadow import Fact, NotFollowedError, Shadow
 from nttgen.verify.checks.claims import support_check
 from nttgen.verify.checks.schemes.harness import needs_sponge
 from nttgen.verify.checks.schemes.party import refuse_huge_sizes
+from nttgen.verify.prover.call import SECONDS
+from nttgen.verify.prover.failure import Deadline
 from nttgen.verify.reference.signatures import signature_reference
 from nttgen.verify.report import Report
 from nttgen.verify.toolchain import BuildError
@@ -45,8 +47,8 @@ class _Part(NamedTuple):
 _Argument = int | Sequence[_Part]
 
 
-def follow_calls(folder: Path, manifest: Manifest) -> Report:
-    """Of a scheme all of whose functions are proved."""
+def follow_calls(folder: Path, manifest: Manifest, seconds: int | None = None) -> Report:
+    """Of a scheme all of whose functions are proved. `seconds` bounds each operation."""
     report = Report()
     routines = {s: Specified(s, e) for s, e in manifest.routines.items() if e.kind in KINDS}
     if not routines:  # release 0.1.0 named none
@@ -74,7 +76,8 @@ def follow_calls(folder: Path, manifest: Manifest) -> Report:
             if symbol not in interpreter.image.symbols:
                 raise NotFollowedError(f"the C defines no {symbol}")
             words = _load(interpreter, shadow, arguments)
-            status = interpreter.run(symbol, words, shadow, externals(Caller(shadow)))
+            deadline = Deadline(seconds or SECONDS)
+            status = interpreter.run(symbol, words, shadow, externals(Caller(shadow)), deadline)
             if status and operation != "verify":  # whose signature is made up
                 raise NotFollowedError(f"{symbol} returns {status}, where it should succeed")
         except NotFollowedError as error:

@@ -13,11 +13,12 @@ from nttgen.generator.contract import Range
 from nttgen.verify.calls.operations import MASK, VALUES, moved_bytes, result_range, signed
 from nttgen.verify.calls.shadow import KNOWN, Cell, Fact, NotFollowedError, Shadow
 from nttgen.verify.image import Image
+from nttgen.verify.prover.failure import Deadline, NotProvedError
 
 _ALL_KNOWN = (KNOWN,) * 4
 _RA, _SP, _A0, _NOWHERE = 1, 2, 10, 32  # what is written to x0 goes to the last
 _RETURN = 4  # where there is no code
-_MOST_STEPS = 40_000_000  # ten times what the longest operation takes
+_MOST_STEPS = 20_000_000  # several times what the longest operation takes
 _LOAD, _IMMEDIATE, _AUIPC, _STORE, _REGISTERS, _LUI = 0x03, 0x13, 0x17, 0x23, 0x33, 0x37
 _BRANCH, _JALR, _JAL = 0x63, 0x67, 0x6F
 _BASIC = ("add", "sll", "slt", "sltu", "xor", "srl", "or", "and")
@@ -77,7 +78,12 @@ class Interpreter:
                 yield address + 4, self.image.function_at(target)
 
     def run(
-        self, symbol: str, arguments: Sequence[int], shadow: Shadow, outside: Mapping[str, External]
+        self,
+        symbol: str,
+        arguments: Sequence[int],
+        shadow: Shadow,
+        outside: Mapping[str, External],
+        deadline: Deadline,
     ) -> int:
         """Gives the sample of the result. The stack lies at the end of the memory."""
         code, samples, memory = self._code, shadow.samples, shadow.cells
@@ -127,6 +133,7 @@ class Interpreter:
                         return signed(x[_A0])
                     if target in externals:
                         self.reached.add(pc)
+                        deadline.check()
                         words = [Word(x[r], tags[r] or _ALL_KNOWN) for r in range(_A0, _A0 + 4)]
                         x[_A0], given = externals[target](words) or Word(0)
                         tags[_A0], target = given if any(given) else None, x[_RA]
@@ -135,7 +142,7 @@ class Interpreter:
                     raise NotFollowedError("stops")
                 pc += 4
             raise NotFollowedError(f"is still running after {_MOST_STEPS:,} instructions")
-        except NotFollowedError as error:
+        except (NotFollowedError, NotProvedError) as error:
             line = f"{self.image.locate(pc)}, in {self.image.function_at(pc)}"
             raise NotFollowedError(f"{line}: {error}") from None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from nttgen.generator.errors import RequestError
 from nttgen.generator.manifest import Manifest
@@ -35,6 +35,11 @@ def sources_of(folder: Path, manifest: Manifest) -> list[Path]:
 
 def without_c(sources: Sequence[Path]) -> list[Path]:
     return [source for source in sources if source.suffix != ".c"]
+
+
+def wipe_header(manifest: Manifest) -> str:
+    """The private header through whose inline assembly the C wipes the stack."""
+    return f"{PurePath(manifest.header).stem}_wipe.h"
 
 
 def kernel_sources(folder: Path, manifest: Manifest) -> list[Path]:
