@@ -12,7 +12,7 @@ from nttgen.generator.backend.instruction import (
     Register,
     Value,
 )
-from nttgen.generator.backend.listing import Item, code_size
+from nttgen.generator.backend.listing import Item, Loop, code_size
 from nttgen.generator.backend.machine import Code
 from nttgen.generator.backend.residency.direct import DirectMachine
 from nttgen.generator.errors import InfeasibleError
@@ -26,17 +26,14 @@ class ArmDirect(DirectMachine):
         memory = MemoryRef(SCRATCH, offset, 4, stores)
         return self.access(value, self.stack_pointer, offset, memory, "loops")
 
-    def start_count(self, spare: Value, count: int, slides: bool) -> Code:
-        stack, rise = self.stack_pointer, 4 * count * slides
-        code = [self.op("movs_imm", spare, rise or count), *self._slot(spare, rise, True)]
-        form = "add_sp" if "add_sp" in self.forms else "add_imm"
-        return code + [self.op(form, stack, stack, rise)] * slides
+    def start_slide(self, spare: Value, distance: int) -> Code:
+        stack, form = self.stack_pointer, "add_sp" if "add_sp" in self.forms else "add_imm"
+        code = [self.op("movs_imm", spare, distance), *self._slot(spare, distance, True)]
+        return [*code, self.op(form, stack, stack, distance)]
 
-    def count_iteration(self, spare: Value, slides: bool) -> Code:
+    def slide(self, spare: Value) -> Code:
         stack = self.stack_pointer
-        code = [*self._slot(spare, 0, False), self.op("subs_imm", spare, spare, 4 if slides else 1)]
-        if not slides:
-            return code + self._slot(spare, 0, True)
+        code = [*self._slot(spare, 0, False), self.op("subs_imm", spare, spare, 4)]
         if "str_pre" in self.forms:
             return [*code, self.op("str_pre", stack, spare, stack, -4)]
         assert isinstance(spare, Register)
@@ -44,6 +41,14 @@ class ArmDirect(DirectMachine):
         push.reads.append(spare)
         push.writes.append(stack)
         return [*code, push]
+
+    def direct_loop(self, count: int, items: Sequence[Item], dense: bool) -> Loop:
+        if "str_pre" in self.forms:
+            branch = self.op("bne", None, "1b").changed(wide=True)
+            return Loop(count, "1", items if dense else self.align(items), [branch])
+        push = items[-1]
+        assert isinstance(push, MachineInstruction)
+        return self.close_loop(count, "1", items, push.reads[0], None)
 
     def shortened(self, instruction: MachineInstruction) -> MachineInstruction | None:
         name = instruction.form.name

@@ -87,7 +87,6 @@ class Fitter(ABC):
 
     roomy: bool  # the state can spare registers for the loop's counter and its table's pointer
     has_direct: bool  # it compiles direct programs
-    schedules: bool  # the core stalls unless the back end orders the instructions anew
 
     @staticmethod
     @abstractmethod

@@ -50,12 +50,12 @@ class Logic(ABC):
         """An instruction on two words, with its result held at the turn of `a`."""
         return self.body.op(form, a.register, self.held(b, a.turn, b.inverted).register)
 
-    def prefetched(self, constant: Word) -> Word:
-        """A constant, fetched here if that is cheaper than where it is used."""
-        return constant
-
     def next_entry(self, pointer: Reg) -> tuple[Reg, Reg]:
         """In a direct program: a word of the table, and the pointer past it."""
+        raise NotImplementedError
+
+    def test(self, register: Reg, mask: int) -> None:
+        """In a direct program that does not slide: the loop goes on if these bits are not all 0."""
         raise NotImplementedError
 
     def xor_shifted(self, a: Word, register: Reg, distance: int, turn: int) -> Word:

@@ -10,7 +10,7 @@ from nttgen.generator.ir.code import Body, Load, Operation, Pointer, Reg
 
 # No instruction: its sources are stored here, and its result is room for their address.
 BURST = "burst"
-# In a direct program: the address of its table, and room for the count at the loop's end.
+# In a direct program: the address of its table, and room for the count if it slides.
 TABLE, COUNT = "table", "count"
 # The words that a `Staging` copies, in its order. They are found a place on the stack.
 STAGE = Pointer(-3)

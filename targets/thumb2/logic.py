@@ -25,14 +25,13 @@ class Thumb2Logic(Logic):
             return self.body.op(form, a.register, b.register)
         return self.body.op(f"{form}_ror", a.register, b.register, (a.turn - b.turn) % 32)
 
-    def prefetched(self, constant: Word) -> Word:
-        # Its load joins those that follow, and the allocator drops the copy.
-        return Word(self.body.op("mov", constant.register))
-
     def next_entry(self, pointer: Reg) -> tuple[Reg, Reg]:
         results = Reg(), Reg()
         self.body.statements.append(Operation("ldr_post", results, (pointer, 4), "twiddles"))
         return results
+
+    def test(self, register: Reg, mask: int) -> None:
+        self.body.statements.append(Operation("tst_imm", (), (register, mask), "loops"))
 
     def xor_shifted(self, a: Word, register: Reg, distance: int, turn: int) -> Word:
         form = "eor_lsl" if distance > 0 else "eor_lsr"

@@ -16,7 +16,8 @@ from nttgen.generator.symmetric.chacha.block import block
 from nttgen.generator.symmetric.chacha.definition import CONSTANTS
 from nttgen.generator.symmetric.keccak.definition import RHO, ROUND_CONSTANTS
 from nttgen.generator.symmetric.keccak.permutation import Permutation, Shape
-from nttgen.generator.symmetric.keccak.round import Row, Schedule, split
+from nttgen.generator.symmetric.keccak.round import split
+from nttgen.generator.symmetric.keccak.schedule import Row, Schedule
 from nttgen.isa_models.cores import CORES
 from nttgen.targets.registry import target_for
 
@@ -75,7 +76,11 @@ def test_keccak_in_any_order_shape_and_limits(target, data):
     ahead = st.frozensets(st.integers(0, 4), max_size=2)
     order = data.draw(st.permutations(Schedule.plain(parts).rows))
     rows = tuple(
-        Row(row.plane, row.part, *data.draw(st.tuples(st.integers(0, 4), st.integers(0, 2), ahead)))
+        Row(
+            row.plane,
+            row.part,
+            *data.draw(st.tuples(st.integers(0, 4), st.integers(0, 2), st.booleans(), ahead)),
+        )
         for row in order
     )
     schedule = Schedule(rows, data.draw(st.integers(0, 9)), data.draw(st.integers(0, 5)))

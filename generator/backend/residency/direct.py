@@ -1,25 +1,28 @@
 """Compiles a placed body as it stands: one instruction a statement, in the same order.
 
-The word at sp counts the iterations. If the program slides, it counts the bytes that sp has yet to
-move down, which also tells a debugger where the frame is. The body's slots lie above it, and above
-those the state's address, unless the loop needs that in a register.
+If the program slides, the word at sp counts the bytes that sp has yet to move down, which also
+tells a debugger where the frame is. Otherwise the program sets the flags for its loop's branch. The
+body's slots lie above that word, and above those the state's address.
 """
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from nttgen.generator.backend import instruction as ins
+from nttgen.generator.backend.blocks import Block
+from nttgen.generator.backend.graph import Graph
 from nttgen.generator.backend.instruction import Known, MachineInstruction, MemoryRef, Value
 from nttgen.generator.backend.link import AllocatedNest, link
-from nttgen.generator.backend.listing import Item, written_registers
+from nttgen.generator.backend.list_schedule import list_schedule
+from nttgen.generator.backend.listing import Item, Loop, written_registers
 from nttgen.generator.backend.machine import Code, TargetMachine
 from nttgen.generator.backend.residency.registers import allocated
 from nttgen.generator.backend.residency.staging import unstaged
+from nttgen.generator.backend.spill import Fitted
 from nttgen.generator.backend.table import TableLayout
 from nttgen.generator.ir.backend import Function
 from nttgen.generator.ir.code import PARKS, STACK, Body, Load, Operation, Reg, Statement, Store
@@ -27,6 +30,7 @@ from nttgen.generator.ir.program import COUNT, TABLE, Program, Staging
 from nttgen.isa_models.model import Form
 
 _START, _COUNT = Form("start", "", ()), Form("count", "", ())  # each gets a register to count in
+WIDTH = 16  # partial orders that the list scheduler keeps
 SHORT_REACH = 124  # of a 16-bit access through a general register
 WORTH_A_STEP = 4  # accesses, that moving their pointer brings within that reach
 
@@ -35,12 +39,16 @@ class DirectMachine(TargetMachine):
     """What direct programs ask of a machine."""
 
     @abstractmethod
-    def start_count(self, spare: Value, count: int, slides: bool) -> Code:
-        """Set the word at sp for so many iterations. If it `slides`, sp first rises to suit."""
+    def start_slide(self, spare: Value, distance: int) -> Code:
+        """Raise sp, and leave the distance in the word at sp."""
 
     @abstractmethod
-    def count_iteration(self, spare: Value, slides: bool) -> Code:
-        """Count in the word at sp, and leave the count in `spare` too."""
+    def slide(self, spare: Value) -> Code:
+        """Lower sp by a word, and the word at sp to suit. The flags say whether that is 0."""
+
+    @abstractmethod
+    def direct_loop(self, count: int, items: Sequence[Item], dense: bool) -> Loop:
+        """The loop that repeats `items` unless they leave the flags saying 0."""
 
     @abstractmethod
     def shortened(self, instruction: MachineInstruction) -> MachineInstruction | None:
@@ -71,9 +79,9 @@ def direct_function(
         items: list[Item] = []
         for each in code:
             if each.form is _START:
-                items += machine.start_count(each.writes[0], count, program.slides)
+                items += machine.start_slide(each.writes[0], lowering.slide)
             elif each.form is _COUNT:
-                items += machine.count_iteration(each.writes[0], program.slides)
+                items += machine.slide(each.writes[0])
             elif each.form is ins.ADDRESS:
                 items += machine.address(each.writes[0])
             elif each.form is not machine.move_form or each.reads != each.writes:
@@ -88,10 +96,7 @@ def direct_function(
     def aligned(items: Sequence[Item]) -> Sequence[Item]:
         return machine.padded_to_word(items) if program.dense else machine.align(items)
 
-    repeated = finished(loop)
-    closed = machine.close_loop(count, "1", repeated, loop[-1].writes[0], None)
-    if program.dense:
-        closed = replace(closed, items=repeated)
+    closed = machine.direct_loop(count, finished(loop), program.dense)
     constants = _table(program.table, word)
     if not staging:
         items = [*aligned(finished(opening)), closed, *finished(closing)]
@@ -131,7 +136,8 @@ class _Lowering:
 
         self.code = self.sections[0]
         self.code.append(machine.move(self.state, machine.arguments[0], "loops"))
-        self.code.append(MachineInstruction(_START, (Value(),), ()))
+        if program.slides:
+            self.code.append(MachineInstruction(_START, (Value(),), ()))
         if self.walks:
             self._slot(self.state, self.saved_at, stores=True)
         if program.staging:
@@ -139,9 +145,11 @@ class _Lowering:
         self.entry = len(self.code)
         self._lower(body.opening)
         self.values |= {each: self.values[each.initial] for each in body.carried if each.initial}
+        self._schedule(self.entry, [self.values[each] for each in body.carried])
         self.code = self.sections[1]
         self._lower(body.statements)
         following = {each: self.values[each.following] for each in body.carried if each.following}
+        self._schedule(0, list(following.values()))
         self.carried: Mapping[Value, Value] = {self.values[c]: v for c, v in following.items()}
         self.values.update(following.items())
         self.code = self.sections[2]
@@ -149,6 +157,18 @@ class _Lowering:
             self.state, self.position = Value(), 0
             self._slot(self.state, self.saved_at + self.slide, stores=False)
         self._lower(body.closing)
+        self._schedule(0, [])
+
+    def _schedule(self, start: int, live_out: list[Value]) -> None:
+        """Order the section anew from `start` on, if the core stalls. A count stays at its end."""
+        machine = self.machine
+        code = [each for each in self.code[start:] if each.form is not _COUNT]
+        if code and machine.needs_list_schedule:
+            pinned = set() if self.walks else {self.state}
+            outputs, capacity = [(each, each) for each in live_out], len(machine.pool) - len(pinned)
+            fitted = Fitted(Block(code, 0, 1), code, pinned, [], outputs, None, capacity, 0)
+            ordered, _ = list_schedule(Graph(fitted, machine, False), machine.timing, WIDTH)
+            self.code[start : start + len(code)] = ordered
 
     def _value(self, register: Reg) -> Value:
         return self.values.setdefault(register, Value())
@@ -179,7 +199,7 @@ class _Lowering:
         form = {TABLE: ins.ADDRESS, COUNT: _COUNT}.get(operation.form)
         form = form or self.machine.forms[operation.form]
         memory = MemoryRef(ins.TABLE, 0, self.machine.word) if form.access else None
-        note = "round constant" if memory else ""
+        note = "round constant" if memory else "" if results else "are there more rounds?"
         return MachineInstruction(form, results, sources, operation.category, memory, note=note)
 
     def _slot(self, value: Value, offset: int, stores: bool) -> None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
-from itertools import product
+from itertools import islice, product
 
 from nttgen.generator.backend.machine import NeedsLinkRegisterError, TargetMachine
 from nttgen.generator.backend.residency.compiler import functions
@@ -39,7 +39,6 @@ class StateFitter(Fitter):
             machine.parks = []
         self.roomy = len(machine.pool) > ROOMY
         self.has_direct = isinstance(machine, DirectMachine)
-        self.schedules = machine.needs_list_schedule
 
     @staticmethod
     def loop_cycles(program: Program, limits: Limits) -> int:
@@ -66,21 +65,28 @@ class StateFitter(Fitter):
     def direct(
         self, symbol: str, comment: str, pointers: Pointers, build: Callable[[Limits], Program]
     ) -> list[Function]:
-        """A copy that an instruction needs beside its operands may take one more register."""
+        """No FPU registers give the fewest bytes, and all of them the fewest runs of loads.
+
+        A copy of an operand may take one more register, and a list scheduler gains from more.
+        """
         machine = self.whole
         assert isinstance(machine, DirectMachine)
-        free = len(self.machine.parks)
-        found = []
-        for parks in dict.fromkeys((free, len(machine.parks) if free else 0)):
-            for spared in (0, 1):
+
+        def compiled(parks: int) -> Iterator[Function]:
+            for spared in range(machine.needs_list_schedule, 1 + SLACK):
                 before, inside, after = (count + spared for count in pointers)
                 limits = self.limits((before, inside, after), parks, False)
                 with suppress(InfeasibleError, NeedsLinkRegisterError):
                     program = build(limits)
-                    body = placed(program, limits)
-                    found.append(direct_function(machine, symbol, comment, program, body))
-                    break
-        return found
+                    yield direct_function(
+                        machine, symbol, comment, program, placed(program, limits)
+                    )
+
+        counts = [len(self.machine.parks)]
+        if counts[0] and machine.timing.overlaps_loads:
+            counts += [0, len(machine.parks)]
+        tries = SLACK if machine.needs_list_schedule else 1
+        return [function for parks in counts for function in islice(compiled(parks), tries)]
 
     def _fitted(
         self,

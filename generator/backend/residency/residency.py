@@ -2,8 +2,9 @@
 
 A gap is the time between two uses of a value. Keeping a gap in a register saves a load, and a
 store too if the value then never leaves. Gaps are kept in order of saving per instruction for as
-long as they fit. The gap of a carried value runs round the loop's end, and through the code before
-and after the loop, so the loop's steady state needs no separate treatment.
+long as they fit, and then one is traded for others where that saves more. The gap of a carried
+value runs round the loop's end, and through the code before and after the loop, so the loop's
+steady state needs no separate treatment.
 
 Time counts two moments for each statement: its sources are in registers at the first, its results
 at the second. Sets of moments are integers with one byte a moment, so that a sum of them is the
@@ -21,6 +22,7 @@ from nttgen.generator.ir.code import Body, Constant, Operation, Reg, Statement
 from nttgen.generator.ir.program import Limits, Origin
 
 OPENING, LOOP, CLOSING = range(3)
+SHORTEST_TRADED = 16  # moments
 
 
 @dataclass(eq=False)
@@ -58,8 +60,17 @@ def moments(start: int, end: int) -> int:
 
 def lingers(crossing: Sequence[Gap]) -> bool:
     """Whether a carried value is still read once its successor is made."""
-    looped = [gap.life for gap in crossing if gap.life.section == LOOP]
+    looped = _looped(crossing)
     return len(looped) == 2 and looped[0].moments[0] < looped[1].moments[-1]
+
+
+def _looped(gaps: Sequence[Gap]) -> list[Life]:
+    return [gap.life for gap in gaps if gap.life.section == LOOP]
+
+
+def _set(gaps: Sequence[Gap], kept: bool) -> None:
+    for gap in gaps:
+        gap.kept = kept
 
 
 class Residency:
@@ -156,11 +167,52 @@ class Residency:
             share = length / sum(lifetimes[gap.life] for gap in looped or group)
             return not looped, length / (1 if group[0].life.origin else 1 + share)
 
-        for group in sorted(groups, key=rank):
-            wanted = sum(moments(gap.start + 1, gap.end) for gap in group)
-            if group[0] not in lingering and self._take(wanted):
-                for gap in group:
-                    gap.kept = True
+        wanted = {
+            tuple(group): sum(moments(gap.start + 1, gap.end) for gap in group)
+            for group in sorted(groups, key=rank)
+            if group[0] not in lingering
+        }
+        for gaps, span in wanted.items():
+            _set(gaps, self._take(span))
+        self._trade({gaps: span for gaps, span in wanted.items() if _looped(gaps)})
+
+    def _trade(self, wanted: Mapping[tuple[Gap, ...], int]) -> None:
+        """Give up a kept gap wherever others that then fit save more."""
+        sharing = {gap.life: _looped(gaps) for gaps in self.crossings.values() for gap in gaps}
+
+        def saving(gaps: Sequence[Gap]) -> int:
+            life = _looped(gaps)[0]
+            others = (gap for each in sharing.get(life, [life]) for gap in each.gaps)
+            return 1 + (not life.origin and all(gap.kept or gap in gaps for gap in others))
+
+        def blocked() -> dict[tuple[Gap, ...], int]:
+            """For each gap that is not kept, the moments that lack a register."""
+            return {
+                gaps: (self._pressure + span & self._full) >> 7
+                for gaps, span in wanted.items()
+                if not gaps[0].kept
+            }
+
+        lacking = blocked()
+        for given, room in reversed(wanted.items()):
+            if not given[0].kept or given[0].end - given[0].start < SHORTEST_TRADED * (
+                len(given) == 1
+            ):
+                continue
+            if fitting := [gaps for gaps, lack in lacking.items() if lack & room == lack]:
+                pressure, gain = self._pressure, -saving(given)
+                self._pressure -= room
+                _set(given, False)
+                for gaps in fitting:
+                    if self._take(wanted[gaps]):
+                        gain += saving(gaps)
+                        _set(gaps, True)
+                if gain > 0:
+                    lacking = blocked()
+                    continue
+                self._pressure = pressure
+                for gaps in (given, *fitting):
+                    _set(gaps, gaps is given)
 
     def _take(self, wanted: int) -> bool:
         """Claim one register at these moments, if there is one at each."""
@@ -170,9 +222,12 @@ class Residency:
         self._pressure = pressure
         return True
 
-    def place_loads(self, parked: Container[Life]) -> None:
-        """Load as late as possible, unless an earlier place is cheaper and has a register free."""
-        run = -1
+    def place_loads(self, parked: Container[Life], longest: float) -> None:
+        """Load as late as possible, unless an earlier place is cheaper and has a register free.
+
+        Outside the loop, no run of loads grows beyond the `longest`.
+        """
+        run, length = -1, 0
         for gap in sorted((gap for gap in self.gaps if gap.needs_load), key=lambda gap: gap.end):
             gap.loaded_at = due = gap.end // 2
             if isinstance(gap.life.origin, Operation) or (
@@ -181,6 +236,7 @@ class Residency:
                 continue
             wish = run if self.limits.pairs_loads else due - self.limits.load_lead
             joins = due not in self.table_reads and 2 * wish > gap.start + 1
+            joins &= length < longest or gap.life.section == LOOP
             if joins and self._take(moments(2 * wish, gap.end)):
                 gap.loaded_at = wish
-            run = gap.loaded_at
+            run, length = gap.loaded_at, 1 + length * (run == gap.loaded_at)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from math import inf
 
 from nttgen.generator.backend.residency.residency import (
     CLOSING,
@@ -27,6 +28,7 @@ from nttgen.generator.backend.residency.slots import (
 from nttgen.generator.ir.code import Body, Carried, Load, Operation, Reg, Statement, Store
 from nttgen.generator.ir.program import BURST, Limits, Program, Slot
 
+DENSE_RUN = 5  # loads; more would need the registers that have no short encodings
 _HANDOVER = "handover"  # no instruction: its result is its source, with a life of its own
 
 
@@ -52,7 +54,8 @@ class StateLayout:
         if limits.pairs_loads:
             parkable = [stay for stay in parkable if stay.accesses > 2]
         self.parked = park(parkable, parks, size)
-        residency.place_loads({life for stay in self.parked for life in stay.lives})
+        longest = DENSE_RUN if program.dense else inf
+        residency.place_loads({life for stay in self.parked for life in stay.lives}, longest)
         if limits.pairs_loads and parks:
             self.parked = park_runs(self.waiting, self.parked, residency.table_reads, parks, size)
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from operator import or_
 
 import numpy as np
 
 from nttgen.generator.ir.code import Reg
 from nttgen.generator.ir.logic import Logic, Word
-from nttgen.generator.ir.program import TABLE
-from nttgen.generator.symmetric.keccak.definition import ROUND_CONSTANTS
+from nttgen.generator.ir.program import COUNT, TABLE
+from nttgen.generator.symmetric.keccak.definition import ROUND_CONSTANTS, ROUNDS
 from nttgen.generator.symmetric.keccak.round import Iota, split
 
-_TURN = 24  # at which the lowest bit of an odd word is always 0
+_TURN, _SHIFT = 24, 7  # at this turn, so many low bits of an odd word are always 0
+_GOES_ON = 1 << 30
 
 
 class Constants:
@@ -24,8 +26,8 @@ class Constants:
         self.logic = logic
 
     @contextmanager
-    def carried(self) -> Iterator[None]:
-        """Stands round the rounds of the loop."""
+    def carried(self, rounds: range) -> Iterator[None]:
+        """Stands round the loop, whose first iteration has these rounds."""
         yield
 
     def iota(self, numbers: Sequence[int]) -> Iota:
@@ -36,8 +38,7 @@ class Constants:
         def begin(part: int) -> Callable[[Word], Word]:
             values = words[:, part].astype(np.int64)
             constant = Word(logic.body.constant(values, "round constant", logic.bits // 8))
-            fetched = logic.prefetched(constant)
-            return lambda word: logic.xor(word, fetched)
+            return lambda word: logic.xor(word, constant)
 
         return begin
 
@@ -45,32 +46,41 @@ class Constants:
 class PackedConstants(Constants):
     """One word a round, read in turn from the table of a direct program.
 
-    The even word is 0 or 1, and takes the top bit. The odd word, turned, takes the others.
+    The even word is 0 or 1, and takes the top bit. The odd word, turned, takes the lowest 25.
+    Unless the stack slides, the loop needs no counter: a bit says whether it goes on.
     """
 
     def __init__(self, logic: Logic) -> None:
         super().__init__(logic)
         logic.program.table = _packed()
         self.pointer: Reg | None = None
+        self.tested = -1  # the round that decides whether the loop goes on
 
     def _pointer(self) -> Reg:
         return self.pointer or self.logic.body.op(TABLE)
 
     @contextmanager
-    def carried(self) -> Iterator[None]:
+    def carried(self, rounds: range) -> Iterator[None]:
         with self.logic.body.before():
             self.pointer = pointer = self.logic.body.carry(self._pointer())
+        self.tested = -1 if self.logic.program.slides else rounds[-1]
         yield
         pointer.following, self.pointer = self.pointer, pointer
+        if self.logic.program.slides:
+            self.logic.body.op(COUNT)
 
     def iota(self, numbers: Sequence[int]) -> Iota:
         @cache
         def entry() -> Reg:
             found, self.pointer = self.logic.next_entry(self._pointer())
+            if numbers[0] == self.tested:
+                self.logic.test(found, _GOES_ON)
+                marks = (_GOES_ON * (number in numbers[:-1]) for number in range(ROUNDS))
+                self.logic.program.table = tuple(map(or_, _packed(), marks))
             return found
 
         def begin(part: int) -> Callable[[Word], Word]:
-            packed, (distance, turn) = entry(), (1, _TURN) if part else (-31, 0)
+            packed, (distance, turn) = entry(), (_SHIFT, _TURN) if part else (-31, 0)
             return lambda word: self.logic.xor_shifted(word, packed, distance, turn)
 
         return begin
@@ -85,5 +95,5 @@ def _words(number: int, parts: int) -> list[int]:
 def _packed() -> tuple[int, ...]:
     halves = (split(constant, 2) for constant in ROUND_CONSTANTS)
     return tuple(
-        even << 31 | (odd >> _TURN | odd << 32 - _TURN) % 2**32 >> 1 for even, odd in halves
+        even << 31 | (odd >> _TURN | odd << 32 - _TURN) % 2**32 >> _SHIFT for even, odd in halves
     )

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from nttgen.generator.ir.code import Body, Carried, Pointer
 from nttgen.generator.ir.logic import Logic, Word
-from nttgen.generator.ir.program import COUNT, STAGE, Program, Slot, Staging
+from nttgen.generator.ir.program import STAGE, Program, Slot, Staging
 from nttgen.generator.symmetric.keccak.constants import Constants, PackedConstants
 from nttgen.generator.symmetric.keccak.definition import ROUNDS
-from nttgen.generator.symmetric.keccak.round import Place, Round, Schedule, Words
+from nttgen.generator.symmetric.keccak.round import Place, Round, Words
+from nttgen.generator.symmetric.keccak.schedule import Schedule
 
 STATE = Pointer(0)
 
@@ -73,8 +74,8 @@ class Permutation:
                     if not is_parity:
                         self.body.store(STAGE, 4 * number, 4, cut.state[place].register)
             else:
-                for place, word in cut.state.items():
-                    self._deliver(place, word)
+                for place in self.places:
+                    self._deliver(place, cut.state[place])
         return self.program
 
     def steady_cut(self) -> Cut:
@@ -82,19 +83,26 @@ class Permutation:
         shape = Shape(1, direct=self.shape.direct, fused=self.shape.fused)
         return _steady_cut(type(self.logic), self.logic.bits, shape)
 
+    def loop_alone(self) -> Program:
+        """The program without what comes before and after the loop, for an estimate."""
+        self.loop(self.steady_cut())
+        self.body.opening.clear()
+        for value in self.body.carried:
+            value.initial = None
+        return self.program
+
     def loop(self, entry: Cut) -> Cut:
         """Append the loop, and give what it leaves."""
         carried = Cut(*({p: self._carry(w) for p, w in words.items()} for words in entry))
         cut = carried
-        with self.constants.carried():
-            for number in range(self.first, self.first + self.shape.rounds):
+        rounds = range(self.first, self.first + self.shape.rounds)
+        with self.constants.carried(rounds):
+            for number in rounds:
                 cut = self.step(cut, range(number, ROUNDS - self.first, self.shape.rounds))
         for before, after in zip(carried, self._held(cut, carried), strict=True):
             for place, word in before.items():
                 assert isinstance(word.register, Carried)
                 word.register.following = after[place].register
-        if self.shape.direct:
-            self.body.op(COUNT)
         return carried
 
     def step(self, cut: Cut, numbers: Sequence[int]) -> Cut:
@@ -124,7 +132,13 @@ class Permutation:
             return self._held(self.begin(steady.state), steady)
         # Turns follow from those of the parities alone, so one round makes them steady.
         cut = self.begin({})
-        return self._held(self.step(self._held(cut, Cut(cut.state, steady.parities)), [0]), steady)
+        cut = self._held(cut, Cut(cut.state, steady.parities))
+        # These words all come from memory, where a late one would start a run of loads.
+        looped, schedule = self.round, self.round.schedule
+        rows = tuple(row._replace(late=0) for row in schedule.rows)
+        self.round = Round(self.logic, schedule._replace(rows=rows))
+        cut, self.round = self.step(cut, [0]), looped
+        return self._held(cut, steady)
 
     def _staged_order(self) -> list[tuple[bool, Place]]:
         """The staged words, each with whether it is a parity: by columns if there are any."""

@@ -1,49 +1,31 @@
 """One round of Keccak-f[1600], on lanes of one 64-bit word or of two interleaved 32-bit words.
 
 With two words a lane, part 0 holds the even bits and part 1 the odd ones, so a rotation of the
-lane is a rotation of each word. A row is the five words of one plane and one part: what chi mixes.
+lane is a rotation of each word.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import cache
-from itertools import combinations, product
-from typing import NamedTuple
 
-from nttgen.generator.ir.logic import Logic, Polarities, Word
+from nttgen.generator.ir.logic import Logic, Word
+from nttgen.generator.symmetric.keccak.chi import chi
 from nttgen.generator.symmetric.keccak.definition import RHO, source_lane
+from nttgen.generator.symmetric.keccak.schedule import Row, Schedule
 
 Place = tuple[int, int]  # a lane or a column, and a part
 Words = dict[Place, Word]
 # Asked for a part as its row of plane 0 begins, it gives what adds the round constant.
 Iota = Callable[[int], Callable[[Word], Word]]
 
-# The lane complementing transform of Keccak's designers: with these lanes held complemented, chi
-# needs one complement a row instead of five.
-COMPLEMENTED_LANES = frozenset({1, 2, 8, 12, 17, 20})
-
-
-class Row(NamedTuple):
-    plane: int
-    part: int
-    start: int = 0  # the column with which chi begins
-    late: int = 0  # how many of the last words get theta only when chi comes to them
-    # Columns in which theta is applied to the next row's word too, while their effect is at hand.
-    ahead: frozenset[int] = frozenset()
-
-
-class Schedule(NamedTuple):
-    """The order of a round's work, which decides how much of it fits in registers."""
-
-    rows: tuple[Row, ...]
-    first_effect: int = 0  # where the cycle of `Round.effects` starts
-    # Columns below this gain each word's parity as it appears; the rest when their part is whole.
-    running_columns: int = 5
-
-    @staticmethod
-    def plain(parts: int) -> Schedule:
-        return Schedule(tuple(Row(plane, part) for part in range(parts) for plane in range(5)))
+# Where there is no and-not, these lanes are held complemented, by the number of forms that serve
+# instead. The idea is that of Keccak's designers; `benchmarks/keccak.py` finds the sets.
+COMPLEMENTED_LANES = {
+    1: (),
+    2: (0, 1, 5, 9, 14, 16, 20, 21),
+    3: (3, 6, 7, 11, 13, 14, 18, 21, 22),
+}
 
 
 def split(lane: int, parts: int) -> list[int]:
@@ -61,8 +43,7 @@ class Round:
         self.logic = logic
         self.schedule = schedule
         self.parts = 64 // logic.bits
-        has_and_not = (False, False, False) in logic.and_not_forms
-        self.complemented = frozenset() if has_and_not else COMPLEMENTED_LANES
+        self.complemented = COMPLEMENTED_LANES[len(logic.and_not_forms)]
 
     def rotation(self, distance: int, part: int) -> tuple[int, int]:
         """The part that becomes `part` when a lane is rotated, and how far that word turns."""
@@ -129,47 +110,13 @@ class Round:
                 mixed.update({place: self.mix(place, state[place], effect) for place in column})
 
         for x, _ in self.effect_order():
-            settle(x - 1)
             settle(x + 1)
-            waiting[x, 0] = self.effect(parities, x, 0)
+            turned = self.logic.rotate(parities[(x + 1) % 5, 0], 1)
+            settle(x - 1)
+            waiting[x, 0] = self.logic.xor(parities[(x - 1) % 5, 0], turned)
             if not mixed or (x, 0) in parities:
                 settle(x)
         return mixed
-
-    def chi(
-        self, row: Row, word: Callable[[int], Word], inverted: Sequence[bool], upright: bool
-    ) -> Iterator[tuple[int, Word]]:
-        """Chi on one row: each column with its new word, unrotated if `upright`.
-
-        `word` is asked for each word when it is first needed. In the order 0, 1, 4, 2, 3, word 1
-        is dead before word 4 is needed, so five registers do. Where results replace an operand,
-        steps of three let each word but the first be made in the register of one that dies:
-        ~b & c is the same whether b is a word before chi or after it.
-        """
-        logic = self.logic
-        held: dict[tuple[int, bool], Word] = {}
-        made: dict[int, Word] = {}
-        turned = _to_turn(tuple(word(x).turn for x in range(5))) if upright else ()
-
-        def take(x: int, complemented: bool) -> Word:
-            x %= 5
-            if (x, complemented) not in held:
-                turn = 0 if x in turned else word(x).turn
-                held[x, complemented] = logic.held(word(x), turn, complemented)
-            return held[x, complemented]
-
-        wanted = tuple(x + 5 * row.plane in self.complemented for x in range(5))
-        polarities = _polarities(tuple(inverted), wanted, tuple(logic.and_not_forms))
-        for step in (1, 4, 2, 0, 3) if logic.overwrites else (0, 1, 4, 2, 3):
-            x = (row.start + step) % 5
-            b, c, term = polarities[x]
-            blocker = made.get((x + 1) % 5) or take(x + 1, b)
-            masked = logic.and_not(blocker, take(x + 2, c), term)
-            own = take(x, wanted[x] != term)
-            new = logic.xor(masked, own) if upright and own.turn else logic.xor(own, masked)
-            if logic.overwrites:
-                made[x] = new
-            yield x, new
 
     def mixing_order(self, index: int) -> list[int]:
         """The words of a row that get theta before chi begins, in their order.
@@ -225,9 +172,10 @@ class Round:
             def after_rho(x: int, sources: list[tuple[Place, int]] = sources) -> Word:
                 return self.logic.rotate(after_theta(sources[x][0]), sources[x][1])
 
-            inverted = [is_inverted(place) for place, _ in sources]
+            given = tuple(is_inverted(place) for place, _ in sources)
+            wanted = tuple(x + 5 * row.plane in self.complemented for x in range(5))
             upright = deliver is not None and self.logic.defers_rotations
-            for x, new in self.chi(row, after_rho, inverted, upright):
+            for x, new in chi(self.logic, row, after_rho, given, wanted, upright):
                 place = x + 5 * row.plane, row.part
                 result[place] = word = constant(new) if constant and not x else new
                 if deliver:
@@ -244,33 +192,3 @@ class Round:
                     if place[0] % 5 >= running:
                         self.add_parity(parities, place, result[place])
         return result
-
-
-def _to_turn(turns: tuple[int, ...]) -> tuple[int, ...]:
-    """The fewest words of a row to rotate, so that chi can leave all five unrotated.
-
-    A result is held like its own word, or like the next but one.
-    """
-    choices = (chosen for count in range(4) for chosen in combinations(range(5), count))
-    return next(
-        chosen
-        for chosen in choices
-        if all(any(i in chosen or not turns[i] for i in (x, (x + 2) % 5)) for x in range(5))
-    )
-
-
-@cache
-def _polarities(
-    given: tuple[bool, ...], wanted: tuple[bool, ...], forms: tuple[Polarities, ...]
-) -> list[Polarities]:
-    """For each word of a row, the form of ~b & c that needs the fewest complements in all."""
-
-    def complements(choice: Sequence[Polarities]) -> int:
-        reads = (
-            ((x + step) % 5, inverted)
-            for x, (b, c, term) in enumerate(choice)
-            for step, inverted in enumerate((wanted[x] != term, b, c))
-        )
-        return len({x for x, inverted in reads if inverted != given[x]})
-
-    return list(min(product(forms, repeat=5), key=complements))
