@@ -176,7 +176,7 @@ class Residency:
             _set(gaps, self._take(span))
         self._trade({gaps: span for gaps, span in wanted.items() if _looped(gaps)})
 
-    def _trade(self, wanted: Mapping[tuple[Gap, ...], int]) -> None:
+    def _trade(self, wanted: dict[tuple[Gap, ...], int]) -> None:
         """Give up a kept gap wherever others that then fit save more."""
         sharing = {gap.life: _looped(gaps) for gaps in self.crossings.values() for gap in gaps}
 
