@@ -198,8 +198,10 @@ class _NewHope:
         )
         noise = streams.buffer(circuit, "v_noise", noise, 3 * n // 4, Reading(parts=4))
         page = _MESSAGE_BITS // message.width
-        reading = Reading(message.width, page, n // _MESSAGE_BITS)
-        message = streams.buffer(circuit, "message_bit", message, _IN_FLIGHT * page, reading)
+        # In two steps, as block RAM leaves time for no more than a choice of four.
+        reading = Reading(4, page, n // _MESSAGE_BITS)
+        message = streams.buffer(circuit, "message_part", message, _IN_FLIGHT * page, reading)
+        message = streams.buffer(circuit, "message_bit", message, reading=Reading(message.width))
         flow = streams.issue(circuit, "v", [mask, noise, message])
         addend = looked_up(
             circuit,
