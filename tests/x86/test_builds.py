@@ -1,14 +1,14 @@
 """AVX2 output in a server's build, on this machine."""
 
-import platform
 import re
 
 import pytest
 from support.commands import run
 from support.outputs import output
+from support.servers import check_cargo, check_cmake, in_qemu, on_x86
 from support.tools import program, toolchain
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the host is no x86-64")
+pytestmark = on_x86
 
 WORDS = ("generate", "--target", "avx2", "--n", 64, "--q", 3329, "--prefix", "p", "--unroll", 1)
 WORDS += ("--kernels", "ntt,invntt,basemul", "--extras", "self-test,rust")
@@ -28,10 +28,6 @@ int main(void) {
 """
 
 
-def in_qemu(processor, *words, status=0):
-    return run(program("qemu-x86_64"), "-cpu", processor, *words, status=status)
-
-
 def test_a_hardened_shared_library(tmp_path):
     folder, gcc = output(*WORDS), program("gcc")
     (tmp_path / "main.c").write_text(MAIN)
@@ -41,19 +37,8 @@ def test_a_hardened_shared_library(tmp_path):
     described = run(program("readelf"), "-Wln", library)
     assert "IBT, SHSTK" in described and re.search(r"GNU_STACK.* RW ", described)
     sources = (tmp_path / "main.c", folder / "p_self_test.c", library)
-    run(
-        gcc,
-        "-O2",
-        "-Wall",
-        "-Wextra",
-        "-Werror",
-        "-fPIE",
-        "-pie",
-        f"-I{folder}",
-        *sources,
-        "-o",
-        tmp_path / "main",
-    )
+    flags = ("-O2", "-Wall", "-Wextra", "-Werror", "-fPIE", "-pie", f"-I{folder}")
+    run(gcc, *flags, *sources, "-o", tmp_path / "main")
     in_qemu("Haswell", tmp_path / "main")
     for older in ("SandyBridge", "core2duo", "Haswell,-xsave"):
         in_qemu(older, tmp_path / "main", status=3)
@@ -77,31 +62,16 @@ def test_other_object_formats(triple, symbol, tmp_path):
 
 
 def test_cmake(tmp_path):
-    (tmp_path / "main.c").write_text(MAIN)
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.19)\nproject(server C)\n"
-        f"add_subdirectory({output(*WORDS)} p)\n"
-        f"add_executable(main main.c {output(*WORDS)}/p_self_test.c)\n"
-        "target_link_libraries(main PRIVATE nttgen::p)\n"
-    )
-    run(program("cmake"), "-S", tmp_path, "-B", tmp_path / "build")
-    run("cmake", "--build", tmp_path / "build")
-    in_qemu("max", tmp_path / "build/main")
+    check_cmake(tmp_path, output(*WORDS), "p", MAIN)
 
 
 @pytest.mark.sweep
 def test_rust(tmp_path):
-    crate = output(*WORDS) / "rust"
-    name = re.search(r'name = "(.*)"', (crate / "Cargo.toml").read_text())[1]
-    (tmp_path / "Cargo.toml").write_text(
-        '[package]\nname = "server"\nversion = "0.0.0"\nedition = "2021"\n'
-        '[[bin]]\nname = "server"\npath = "main.rs"\n'
-        f'[dependencies]\np = {{ package = "{name}", path = "{crate}" }}\n'
-    )
-    (tmp_path / "main.rs").write_text(
-        "fn main() { let mut a = p::Poly::ZERO; a.0[3] = 7; p::ntt(&mut a); p::invntt(&mut a);\n"
-        "assert_eq!(a.0[3].rem_euclid(p::Q), 7); }\n"
-    )
-    run(program("cargo"), "build", "-q", "--target-dir", tmp_path / "built", cwd=tmp_path)
-    in_qemu("max", tmp_path / "built/debug/server")
-    assert "lacks AVX2" in in_qemu("SandyBridge", tmp_path / "built/debug/server", status=101)
+    main = """fn main() {
+        let mut a = p::Poly::ZERO;
+        a.0[3] = 7;
+        p::ntt(&mut a);
+        p::invntt(&mut a);
+        assert_eq!(a.0[3].rem_euclid(p::Q), 7);
+    }"""
+    check_cargo(tmp_path, output(*WORDS), main)

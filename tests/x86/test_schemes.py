@@ -2,7 +2,6 @@
 
 import ctypes
 import hashlib
-import platform
 import re
 from itertools import count
 from random import Random
@@ -12,6 +11,7 @@ import pytest
 from dilithium_py.ml_dsa import ML_DSA_65
 from support.commands import invoke, run
 from support.outputs import output
+from support.servers import check_cargo, check_cmake, on_x86
 from support.tools import program, toolchain
 
 from nttgen.generator.manifest import read_manifest
@@ -21,7 +21,6 @@ from nttgen.verify.checks.schemes.leakage import check_leakage, kem_trials
 from nttgen.verify.checks.schemes.party import Builder
 from nttgen.verify.reference.schemes import reference_of
 
-on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the host is no x86-64")
 STRICT = ("-O2", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror")
 RANDOM = """\
 #include <stddef.h>
@@ -157,31 +156,13 @@ def test_other_object_formats(name, triple, tmp_path):
 @on_x86
 @pytest.mark.sweep
 def test_cmake(tmp_path):
-    (tmp_path / "main.c").write_text(MAIN)
-    (tmp_path / "random.c").write_text(RANDOM)
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.19)\nproject(server C)\n"
-        f"add_subdirectory({mlkem768()} p)\n"
-        f"add_executable(main main.c random.c {mlkem768()}/mlkem768_self_test.c)\n"
-        "target_link_libraries(main PRIVATE nttgen::mlkem768)\n"
-    )
-    run(program("cmake"), "-S", tmp_path, "-B", tmp_path / "build")
-    run("cmake", "--build", tmp_path / "build")
-    for processor, status in (("Haswell", 0), ("core2duo", 3)):
-        run(program("qemu-x86_64"), "-cpu", processor, tmp_path / "build/main", status=status)
+    check_cmake(tmp_path, mlkem768(), "mlkem768", RANDOM + MAIN)
 
 
 @on_x86
 @pytest.mark.sweep
 def test_rust(tmp_path):
-    crate = mlkem768() / "rust"
-    name = re.search(r'name = "(.*)"', (crate / "Cargo.toml").read_text())[1]
-    (tmp_path / "Cargo.toml").write_text(
-        '[package]\nname = "server"\nversion = "0.0.0"\nedition = "2021"\n'
-        '[[bin]]\nname = "server"\npath = "main.rs"\n'
-        f'[dependencies]\np = {{ package = "{name}", path = "{crate}" }}\n'
-    )
-    (tmp_path / "main.rs").write_text("""
+    main = """
         #[no_mangle] extern "C" fn randombytes(_: *mut u8, _: usize) -> i32 { 1 }
         fn main() {
             let (mut pk, mut sk, mut ct) = ([0; p::PK_BYTES], [0; p::SK_BYTES], [0; p::CT_BYTES]);
@@ -190,11 +171,8 @@ def test_rust(tmp_path):
             p::encaps_derand(&mut ct, &mut sent, &pk, &[4; 32]).unwrap();
             p::decaps(&mut received, &ct, &sk).unwrap();
             assert_eq!(sent, received);
-        }""")
-    run(program("cargo"), "build", "-q", "--target-dir", tmp_path / "built", cwd=tmp_path)
-    server = tmp_path / "built/debug/server"
-    run(program("qemu-x86_64"), "-cpu", "max", server)
-    assert "lacks AVX2" in run("qemu-x86_64", "-cpu", "SandyBridge", server, status=101)
+        }"""
+    check_cargo(tmp_path, mlkem768(), main)
 
 
 @pytest.mark.sweep
