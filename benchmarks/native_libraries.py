@@ -8,11 +8,13 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from dilithium_py import ml_dsa
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
 from kyber_py import ml_kem
 
 from nttgen.generator.manifest import read_manifest
@@ -24,6 +26,10 @@ CRATE, VERSION = "aws-lc-sys", "0.48.0"
 _SOURCES = {
     "mlkem-native": "ml_kem/mlkem/mlkem_native_bcm.c",
     "mldsa-native": "ml_dsa/mldsa/mldsa_native_bcm.c",
+}
+_OPERATIONS = {
+    "mlkem-native": ("keypair_derand", "enc_derand", "dec"),
+    "mldsa-native": ("keypair_internal", "signature_internal", "verify_internal"),
 }
 # Not every cross compiler has a C library.
 _STRING_H = """\
@@ -53,9 +59,16 @@ def library_sources() -> Path:
 
 
 def build(
-    library: str, level: int, backend: Path, keccak: Path, elf: Path, native: bool, optimize: str
+    library: str,
+    level: int,
+    backend: Path,
+    keccak: Path,
+    elf: Path,
+    native: bool,
+    optimize: str,
+    flags: Sequence[str] = (),
 ) -> Machine:
-    """The library with our Keccak, and with our arithmetic if `native`."""
+    """The library's three operations with our Keccak, and with our arithmetic if `native`."""
     space, manifest = LIBRARIES[library].namespace.upper(), read_manifest(backend)
     prefix = Path(manifest.header).stem
     config = {
@@ -63,10 +76,13 @@ def build(
         "NAMESPACE_PREFIX": "lib",
         "NO_RANDOMIZED_API": "",
         "NO_SUPERCOP": "",
-        "SERIAL_FIPS202_ONLY": "",
         "FIPS202_CUSTOM_HEADER": f'"{prefix}_fips202.h"',
         "FIPS202X4_CUSTOM_HEADER": f'"{prefix}_fips202.h"',
     }
+    if manifest.target == "avx2":
+        flags = [*flags, "-fno-ipa-stack-alignment"]  # the emulator watches every call
+    else:
+        config["SERIAL_FIPS202_ONLY"] = ""
     sources = [library_sources() / _SOURCES[library]]
     sources += [keccak / name for name in read_manifest(keccak).sources]
     if native:
@@ -75,11 +91,19 @@ def build(
     lines = [f"#define {space}_CONFIG_{key} {value}\n" for key, value in config.items()]
     (elf.parent / "config.h").write_text("".join(lines))
     (elf.parent / "string.h").write_text(_STRING_H)
-    flags = [f'-D{space}_CONFIG_FILE="config.h"', f"-D{space}_CHECK_APIS", "-Wall", "-Werror"]
+    flags = [*flags, f'-D{space}_CONFIG_FILE="config.h"', f"-D{space}_CHECK_APIS"]
+    flags += ["-Wall", "-Werror"]
+    kept = ["--gc-sections", *(f"--undefined=lib_{name}" for name in _OPERATIONS[library])]
     find_toolchain("gnu", manifest.target).build(
-        sources, elf, [elf.parent, backend, keccak], optimize, flags, libraries=["-lgcc"]
+        sources, elf, [elf.parent, backend, keccak], optimize, flags, kept, ["-lgcc"]
     )
     return Machine(elf, manifest.target)
+
+
+def flash_bytes(elf: Path) -> int:
+    with elf.open("rb") as file:
+        sections = ELFFile(file).iter_sections()
+        return sum(each["sh_size"] for each in sections if each["sh_flags"] & SH_FLAGS.SHF_ALLOC)
 
 
 def exercise(library: str, level: int, machine: Machine, seed: int = 0) -> dict[str, Run]:

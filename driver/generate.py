@@ -16,7 +16,7 @@ from nttgen.generator.hardware_entry import VERILOG
 from nttgen.generator.ir.library import Library
 from nttgen.generator.ir.target import Target
 from nttgen.generator.request import Request
-from nttgen.generator.schemes.adapters import adapter_requests, adapter_routines
+from nttgen.generator.schemes.adapters import build_adapter
 from nttgen.templates.native import render_adapter
 from nttgen.verify.report import Progress, silent
 from nttgen.verify.worker import started
@@ -39,12 +39,9 @@ def make_kernels(options: RequestOptions, progress: Progress = silent) -> Output
     progress("searching for plans")
     if not options.backend:
         return library_output(compile_request(request), command)
-    parts = map(compile_request, adapter_requests(options.backend, request))
-    kernels = {operation: kernel for part in parts for operation, kernel in part.kernels.items()}
-    routines = adapter_routines(options.backend, request, _target(request))
-    functions = [function for each in routines.values() for function in each.functions]
-    output = library_output(Library(request, kernels, request.contract), command, functions)
-    glue = render_adapter(options.backend, output.manifest, output.prefix, routines)
+    adapter = build_adapter(options.backend, request, _target(request), compile_request)
+    output = library_output(adapter.library, command, adapter.functions)
+    glue = render_adapter(adapter, output.manifest, output.prefix)
     return replace(output, files={**output.files, **glue})
 
 

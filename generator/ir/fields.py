@@ -48,6 +48,10 @@ class VectorFields(ABC):
         """Fields of one bit, which is 1 where the lane is negative."""
 
     @abstractmethod
+    def add_ones(self, total: Reg, word: Reg) -> Reg:
+        """Plus the number of bits that are set; in the general registers."""
+
+    @abstractmethod
     def append(self, out: Reg, values: Reg, kept: Reg) -> Reg:
         """Stores at the address `out` the lanes where `kept` is -1, and gives their end.
 

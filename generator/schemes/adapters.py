@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from nttgen.generator.coding import compression, packing
-from nttgen.generator.coding.rounding import norm
-from nttgen.generator.coding.routine import CompiledRoutine, compile_routines
+from nttgen.generator.coding.routine import CompiledRoutine
 from nttgen.generator.contract import Range
+from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.ir.backend import Function
+from nttgen.generator.ir.library import Kernel, Library
 from nttgen.generator.ir.target import Target
+from nttgen.generator.pointwise.build import build_pointwise
 from nttgen.generator.presets import PRESETS
 from nttgen.generator.request import Request
-from nttgen.generator.symmetric.sampling.rejection import accept
-from nttgen.generator.symmetric.sampling.source import BYTES
+from nttgen.generator.schemes.adapter_routines import Hook, compile_hooks, mldsa_hooks, mlkem_hooks
 
 ADAPTED_PRODUCTS = ("basemul", "basemul_acc")
+Compiler = Callable[[Request], Library]
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,11 @@ class NativeLibrary:
     operands: Range  # what the products must take
     inverse_input: Range  # which is also the most that the products may give
     inverse_output: Range
+    lengths: tuple[int, ...]  # of its inner products
+    hooks: Callable[[Target, int, int], Iterator[Hook]]
+    # Where ours can be smaller: the bytes that it frees of the C, on any target, under GCC 12 -Os.
+    room: Mapping[str, int]
+    montgomery: int = 0  # the factor of its tomont, if it has one
 
 
 _KEM_Q, _DSA_Q = PRESETS["mlkem"].q, PRESETS["mldsa"].q
@@ -43,6 +52,10 @@ LIBRARIES = {
         operands=Range.signed(16),
         inverse_input=Range.signed(16),
         inverse_output=_KEM_BOUND,
+        lengths=(2, 3, 4),
+        hooks=mlkem_hooks,
+        room={"reduce": 64, "poly_compress_d4": 96},
+        montgomery=(1 << 16) % _KEM_Q,
     ),
     "mldsa-native": NativeLibrary(
         preset="mldsa",
@@ -52,42 +65,73 @@ LIBRARIES = {
         operands=_DSA_BOUND,
         inverse_input=Range.within(_DSA_Q - 1),
         inverse_output=Range.within(_DSA_Q - 1),
+        lengths=(4, 5, 7),
+        hooks=mldsa_hooks,
+        room={"poly_caddq": 44},
     ),
 }
 
 
-def adapter_requests(name: str, request: Request) -> list[Request]:
+@dataclass(frozen=True)
+class Adapter:
+    name: str
+    library: Library
+    routines: dict[str, CompiledRoutine]  # by the library's names
+    larger: list[str]  # kernels that would make the image grow, and wait for a macro
+    four_way: bool  # Keccak permutes four states at once
+
+    @property
+    def functions(self) -> list[Function]:
+        return [function for each in self.routines.values() for function in each.functions]
+
+
+def build_adapter(name: str, request: Request, target: Target, build: Compiler) -> Adapter:
+    """Where the user picks among the kernels, those are all."""
+    native, ring = LIBRARIES[name], request.ring
+    whole = set(request.kernels) == set(native.kernels)
+    small = whole and request.optimize == "size"
+
+    def pays(name: str, function: Function) -> bool:
+        most = native.room.get(name, 0)
+        return not small or (target.core is not None and function.cost.bytes <= most)
+
+    kernels = _kernels(native, request, build)
+    if whole and not small:
+        kernels |= _for_speed(native, request, target)
+    hooks = native.hooks(target, ring.n, ring.q) if whole and target.core else ()
+    offered = (hook for hook in hooks if not small or hook.name in native.room)
+    routines = compile_hooks(offered, request, target)
+    return Adapter(
+        name,
+        Library(request, kernels, request.contract),
+        {name: each for name, each in routines.items() if pays(name, each.anywhere)},
+        larger=[name for name, each in kernels.items() if not pays(name, each.function)],
+        four_way=target.fields is not None,
+    )
+
+
+def _kernels(native: NativeLibrary, request: Request, build: Compiler) -> dict[str, Kernel]:
     """The products are compiled apart, as they must take more than our own ntt gives."""
     products = tuple(kernel for kernel in request.kernels if kernel in ADAPTED_PRODUCTS)
-    others = tuple(kernel for kernel in request.kernels if kernel not in ADAPTED_PRODUCTS)
     parts = (
-        replace(request, kernels=others),
-        replace(request, kernels=products, transformed_range=LIBRARIES[name].operands),
+        replace(request, kernels=tuple(k for k in request.kernels if k not in products)),
+        replace(request, kernels=products, transformed_range=native.operands),
     )
-    return [part for part in parts if part.kernels]
+    return {key: x for part in parts if part.kernels for key, x in build(part).kernels.items()}
 
 
-def adapter_routines(name: str, request: Request, target: Target) -> dict[str, CompiledRoutine]:
-    """By the library's names. Its own C stays where that is smaller, portable or in vectors, and
-    where the user picks among the kernels."""
-    whole = set(request.kernels) == set(LIBRARIES[name].kernels)
-    if not (whole and target.logic and request.optimize != "size"):
-        return {}
-    n, q = request.ring.n, request.ring.q
-    if name == "mldsa-native":
-        routines = {
-            "rej_uniform": accept(24, q, BYTES),
-            "poly_chknorm": norm(n),
-            **{f"polyz_unpack_{b}": packing.unpack(n, b + 1, 4, 1 << b) for b in (17, 19)},
-        }
-    else:
-        residues, bits = Range(0, q - 1), q.bit_length()
-        routines = {
-            "rej_uniform": accept(bits, q, BYTES),
-            "poly_tobytes": packing.pack(n, bits, residues),
-            "poly_frombytes": packing.unpack(n, bits),
-        }
-        for d in (4, 5, 10, 11):
-            routines[f"poly_compress_d{d}"] = compression.compress(n, q, d, residues)
-            routines[f"poly_decompress_d{d}"] = compression.decompress(n, q, d)
-    return compile_routines(routines, target, request.prefix, request.optimize)
+def _for_speed(native: NativeLibrary, request: Request, target: Target) -> dict[str, Kernel]:
+    """Inner products that reduce once, and tomont, each if it fits the user's limits."""
+    kernels, q = {}, request.ring.q
+    for terms in native.lengths:
+        own = replace(request, dot=terms, prefix=f"{request.prefix}_sum{terms}")
+        with suppress(InfeasibleError):
+            kernels[f"dot{terms}"] = build_pointwise(
+                own, target, "dot", native.operands, native.inverse_input, request.product_factor
+            )
+    if native.montgomery:
+        with suppress(InfeasibleError):
+            kernels["scale"] = build_pointwise(
+                request, target, "scale", native.operands, Range.within(q - 1), native.montgomery
+            )
+    return kernels

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from nttgen.generator.ir.code import Body, LoopNest, Pointer, Reg
 from nttgen.generator.ir.fields import Packed
 from nttgen.generator.ir.target import Target
+from nttgen.generator.symmetric.sampling.small import HALF_BITS, coefficient_of, half_limit
 from nttgen.generator.vector_coding.walk import Walk
 
 
@@ -73,6 +74,19 @@ def accept(
     out.following = fields.append(out, x, kept)
     steps: dict[Pointer, tuple[int, ...]] = {packed.pointer: (packed.size,)}
     return LoopNest(body, steps, f"Keep the candidates below {limit}", result=out)
+
+
+def accept_small(target: Target, eta: int, count: int) -> LoopNest:
+    """`int32_t *accept(int32_t *out, const uint8_t *halves)`: ML-DSA's secrets, in one pass."""
+    walk = Walk(target, 4, count)
+    out = walk.body.carry(walk.body.argument(0))
+    end: Reg = out
+    for k in walk.registers:
+        half = walk.read(1, HALF_BITS, k)
+        kept = walk.fields.less(half, walk.number(half_limit(eta), "limit"))
+        end = walk.fields.append(end, coefficient_of(walk.words, walk.number, half, eta), kept)
+    out.following = end
+    return walk.nest(f"Sample from -{eta} to {eta}", out)
 
 
 def mark_below(target: Target, bits: int, limit: int, count: int) -> LoopNest:

@@ -4,10 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from typing import cast
 
-from nttgen.generator.ir.code import LoopNest, Reg
+from nttgen.generator.coding.decomposition import Decomposer, Entrywise
+from nttgen.generator.ir.code import Body, LoopNest, Pointer, Reg
 from nttgen.generator.ir.target import Target
 from nttgen.generator.vector_coding.walk import Walk
+
+
+def unpack(target: Target, n: int, bits: int, top: int) -> LoopNest:
+    """(a, in)."""
+    walk = Walk(target, 4, n)
+    for k in walk.registers:
+        walk.store(0, k, walk.words.sub(walk.number(top), walk.read(1, bits, k)))
+    return walk.nest(f"Each coefficient is {top} less a field of {bits} bits")
+
+
+def entrywise(target: Target, n: int, step: Entrywise) -> LoopNest:
+    walk = Walk(target, 4, n)
+    for k in walk.registers:
+        entries = [walk.load(argument, k) for argument in step.reads]
+        for argument, x in step.results(walk.words, walk.number, *entries).items():
+            walk.store(argument, k, x)
+    return walk.nest(step.summary)
 
 
 @dataclass(frozen=True)
@@ -18,21 +38,12 @@ class SignatureCoder:
     n: int
     q: int
     gamma2: int
-    divider: tuple[int, int, int]  # floor(x / (2 * gamma2)) is (x >> a) * b >> c
 
     def _walk(self, size: int = 4) -> Walk:
         return Walk(self.target, size, self.n)
 
-    @property
-    def _high_values(self) -> int:
-        return (self.q - 1) // (2 * self.gamma2)
-
-    def unpack(self, bits: int, top: int) -> LoopNest:
-        """(a, in)."""
-        walk = self._walk()
-        for k in walk.registers:
-            walk.store(0, k, walk.words.sub(walk.number(top), walk.read(1, bits, k)))
-        return walk.nest(f"Each coefficient is {top} less a field of {bits} bits")
+    def _parts(self, walk: Walk) -> Decomposer:
+        return Decomposer(walk.words, walk.number, self.q, self.gamma2)
 
     def pack(self, bits: int, top: int | None = None, wraps: bool = False) -> LoopNest:
         """(out, a). A field is the coefficient, or `top` less that; cut to size if it `wraps`."""
@@ -81,9 +92,9 @@ class SignatureCoder:
     def high_bits(self) -> LoopNest:
         """(out, a)."""
         walk = self._walk()
+        parts = self._parts(walk)
         for k in walk.registers:
-            steps = self._steps(walk, walk.residue(walk.load(1, k), self.q))
-            walk.store(0, k, walk.words.if_less(steps, walk.number(self._high_values), steps))
+            walk.store(0, k, parts.high(parts.steps(walk.residue(walk.load(1, k), self.q))))
         return walk.nest("HighBits")
 
     def differ(self) -> LoopNest:
@@ -95,6 +106,16 @@ class SignatureCoder:
             walk.write_signs(0, k, negated)
         return walk.nest("A bit for each place at which they differ")
 
+    def count_marks(self) -> LoopNest:
+        """(marks), and it gives their number."""
+        assert self.target.fields
+        body = Body((1,))
+        fields = self.target.fields(self.target.vectors[4](body))
+        total = body.carry(body.constant(0), "count")
+        words = (body.load(Pointer(0), offset, 4, False) for offset in range(0, self.n // 8, 4))
+        total.following = reduce(fields.add_ones, words, cast(Reg, total))
+        return LoopNest(body, {}, "Count the marks", result=total)
+
     def reaches(self, bound: int) -> LoopNest:
         """(marks, a)."""
         walk = self._walk()
@@ -103,14 +124,11 @@ class SignatureCoder:
     def low_bits_reach(self, bound: int) -> LoopNest:
         """(marks, a)."""
         walk = self._walk()
-        words = walk.words
+        parts = self._parts(walk)
 
         def low_bits(register: int) -> Reg:
-            """The last step counts as 0, and is q - 1, so what is left of it is one less."""
-            r = walk.residue(walk.load(1, register), self.q)
-            steps = self._steps(walk, r)
-            rest = words.sub(r, words.multiply(steps, walk.number(2 * self.gamma2, "2 * gamma2")))
-            return words.add(rest, walk.fields.less(walk.number(self._high_values - 1), steps))
+            residue = walk.residue(walk.load(1, register), self.q)
+            return parts.low(residue, parts.steps(residue))
 
         return self._bounded(walk, "LowBits", bound, low_bits)
 
@@ -120,9 +138,3 @@ class SignatureCoder:
             x = value(k)
             walk.write_signs(0, k, walk.fields.either(words.sub(most, x), words.add(most, x)))
         return walk.nest(f"Mark where {what} is {bound} or more in size")
-
-    def _steps(self, walk: Walk, r: Reg) -> Reg:
-        """A residue over 2 * gamma2, to the nearest and with ties down."""
-        words, (before, multiplier, after) = walk.words, self.divider
-        x = words.shift_right(words.add_number(r, self.gamma2 - 1), before)
-        return words.shift_right(words.multiply(x, walk.number(multiplier, "1 / gamma2")), after)

@@ -105,6 +105,9 @@ class Avx2Fields(VectorFields):
             signs = op("shr32", op("vpmovmskb", op("vpshufb", a, order)), 8)
         self.body.store(packed.pointer, number * size, size, signs)
 
+    def add_ones(self, total: Reg, word: Reg) -> Reg:
+        return self.body.op("add32", total, self.body.op("popcnt32", word))
+
     def append(self, out: Reg, values: Reg, kept: Reg) -> Reg:
         op = self.body.op
         if self.words.size == 4:

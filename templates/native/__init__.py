@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-from nttgen.generator.coding.routine import CompiledRoutine
 from nttgen.generator.manifest import Manifest
-from nttgen.generator.schemes.adapters import LIBRARIES
+from nttgen.generator.schemes.adapters import LIBRARIES, Adapter
 from nttgen.templates.environment import banner, render
 
 
-def render_adapter(
-    name: str, manifest: Manifest, prefix: str, routines: Mapping[str, CompiledRoutine]
-) -> dict[str, str]:
-    namespace = LIBRARIES[name].namespace
+def render_adapter(adapter: Adapter, manifest: Manifest, prefix: str) -> dict[str, str]:
+    name, namespace = adapter.name, LIBRARIES[adapter.name].namespace
+    contracts = [kernel.contract for kernel in manifest.kernels.values()]
     templates = {f"{prefix}_backend.h": name, f"{prefix}_fips202.h": "fips202"}
     return {
         file: render(
@@ -21,7 +17,11 @@ def render_adapter(
             banner=banner(manifest.command),
             library=name,
             manifest=manifest,
-            routines=routines,
+            routines=adapter.routines,
+            lengths=LIBRARIES[name].lengths,
+            dots={each.terms: each.symbol for each in contracts if each.operation == "dot"},
+            larger=adapter.larger,
+            four_way=adapter.four_way,
             file=file,
             guard=file.upper().replace(".", "_"),
             prefix=prefix,

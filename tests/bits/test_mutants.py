@@ -60,6 +60,10 @@ ROUTINES = [
     ("mldsa44 stack", "widen_run"),
     ("mldsa44 stack", "tabulate"),
     ("mldsa44 stack", "add_terms"),
+    ("mldsa-native", "rej_uniform_eta2"),
+    ("mldsa-native", "poly_caddq"),
+    ("mldsa-native", "poly_decompose_88"),
+    ("mldsa-native", "poly_use_hint_88"),
 ]
 VECTOR_ROUTINES = [
     (family, name)

@@ -9,6 +9,7 @@ from nttgen.generator.coding.routine import compile_routines
 from nttgen.generator.contract import Range
 from nttgen.generator.manifest import read_manifest
 from nttgen.generator.platform import Platform
+from nttgen.generator.schemes.adapter_routines import mldsa_hooks
 from nttgen.generator.schemes.kem.config import KemConfig
 from nttgen.generator.schemes.kem.numbers import derive_numbers
 from nttgen.generator.schemes.kem.routines import KemRoutines
@@ -30,6 +31,8 @@ from support.tools import toolchain
 def scheme_routines(family, core, optimize):
     """For kernels that give anything below q. "NAME stack" has the streamed products too."""
     name, _, objective = family.partition(" ")
+    if name == "mldsa-native":
+        return {hook.name: hook.routine for hook in mldsa_hooks(core, 256, 8380417)}
     if name.startswith("mldsa"):
         config = SignatureConfig(name, optimize=objective or optimize)
         return signature_routines(config, signature_numbers.derive_numbers(config, core))

@@ -10,7 +10,7 @@ from nttgen.generator.manifest import read_manifest
 from nttgen.generator.platform import Platform
 from nttgen.generator.vector_coding.functions import Functions
 from nttgen.generator.vector_coding.kem import KemCoder
-from nttgen.generator.vector_coding.signature import SignatureCoder
+from nttgen.generator.vector_coding.signature import SignatureCoder, unpack
 from nttgen.isa_models.cores import CORES
 from nttgen.targets.registry import target_for
 from nttgen.templates.assembly import render_assembly
@@ -45,14 +45,14 @@ def test_fields_of_every_width(size, bits, tmp_path):
     """The proof also shows that no byte beyond a buffer is touched."""
     count = 256 // size
     functions = Functions(TARGET, "f", count)
-    halves, words = KemCoder(TARGET, count, 3329), SignatureCoder(TARGET, count, 17, 1, (0, 0, 0))
+    halves, words = KemCoder(TARGET, count, 3329), SignatureCoder(TARGET, count, 17, 1)
     layout = {"bits": bits, "coefficient_bytes": size}
     nest = (halves if size == 2 else words).pack(bits)
     functions.add("pack", nest, "pack", **layout, input_range=[0, 2**bits - 1])
     if size == 2:
         functions.add("unpack", halves.unpack(bits), "unpack", **layout)
     else:
-        functions.add("unpack", words.unpack(bits, 5), "unpack", **layout, top=5)
+        functions.add("unpack", unpack(TARGET, count, bits, 5), "unpack", **layout, top=5)
     routines = {function.symbol: function.routine for function in functions.values()}
     assert not refusals(render_assembly([*functions.values()], PLATFORM), routines, tmp_path)
 

@@ -13,7 +13,7 @@ from nttgen.generator.schemes.signature.numbers import derive_numbers
 from nttgen.generator.schemes.signature.parameters import DROPPED_BITS, Prehash
 from nttgen.generator.vector_coding.functions import Functions
 from nttgen.generator.vector_coding.sampling import Uniform, keep_marked, mark_below
-from nttgen.generator.vector_coding.signature import SignatureCoder
+from nttgen.generator.vector_coding.signature import SignatureCoder, unpack
 
 _UNIFORM = Uniform(group=256, bits=24, candidates=280)  # five blocks of SHAKE128
 _POLY_BYTES = 1024
@@ -37,7 +37,7 @@ class VectorSignatureFamily(SignatureFamily):
         n, q, bits, gamma1 = scheme.ring.n, scheme.ring.q, scheme.bits, scheme.gamma1
         numbers = VectorNumbers(scalar.high_bits, scalar.prehashes)
         functions = Functions(target, prefix, n)
-        add, coder = functions.add, SignatureCoder(target, n, q, scheme.gamma2, scalar.high_bits)
+        add, coder = functions.add, SignatureCoder(target, n, q, scheme.gamma2)
         functions.add_accept(numbers.uniform, q)
 
         values, halves = 2 * scheme.eta + 1, numbers.halves
@@ -46,14 +46,14 @@ class VectorSignatureFamily(SignatureFamily):
         add("mark_halves", nest, "mark_below", count=halves, bits=4, limit=limit)
         add("keep_halves", keep_marked(target, 4, halves), "keep_marked", count=halves, bits=4)
         add("encode_s", coder.pack_secret(s, values, limit), "secret_fields", eta=scheme.eta)
-        add("mark_s", mark_below(target, s, values, n), "mark_below", bits=s, limit=values)
 
         def fields(name: str) -> dict[str, int]:
             return {"bits": bits[name], "coefficient_bytes": 4}
 
         tops = {"s": scheme.eta, "t0": 1 << DROPPED_BITS - 1, "t1": 0, "z": gamma1}
         for name, top in tops.items():
-            add(f"unpack_{name}", coder.unpack(bits[name], top), "unpack", **fields(name), top=top)
+            nest = unpack(target, n, bits[name], top)
+            add(f"unpack_{name}", nest, "unpack", **fields(name), top=top)
         nest = coder.pack(bits["z"], gamma1, wraps=True)
         given = list(scheme.responses)
         add("pack_z", nest, "pack", **fields("z"), top=gamma1, input_range=given, wraps=True)
@@ -67,8 +67,10 @@ class VectorSignatureFamily(SignatureFamily):
         rounding = {"q": q, "gamma2": scheme.gamma2}
         add("high_part", coder.high_bits(), "high_part", **rounding)
         add("differ", coder.differ(), "differ", values=scheme.high_values)
-        for key, bound in (("z_reaches", gamma1 - scheme.beta), ("shift_reaches", scheme.gamma2)):
-            add(key, coder.reaches(bound), "reaches", q=q, bound=bound)
+        add("count_marks", coder.count_marks(), "count_marks")
+        bounds = {"s": scheme.eta + 1, "z": gamma1 - scheme.beta, "shift": scheme.gamma2}
+        for name, bound in bounds.items():
+            add(f"{name}_reaches", coder.reaches(bound), "reaches", q=q, bound=bound)
         bound = scheme.gamma2 - scheme.beta
         add("low_reaches", coder.low_bits_reach(bound), "reaches", **rounding, bound=bound)
         return Support(numbers, functions)

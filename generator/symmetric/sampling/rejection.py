@@ -43,7 +43,7 @@ def accept(
         pointer: Reg = free
         offset = 0
         for candidate in candidates(loop):
-            following, advance = _step(loop, pointer, candidate, limit, size)
+            following, advance = step_past(loop, pointer, candidate, limit, size)
             loop.body.store(
                 pointer, offset, size, scale.of(loop.words, candidate) if scale else candidate
             )
@@ -68,7 +68,7 @@ def accept(
     )
 
 
-def _step(loop: Loop, pointer: Reg, candidate: Reg, limit: int, size: int) -> tuple[Reg, int]:
+def step_past(loop: Loop, pointer: Reg, candidate: Reg, limit: int, size: int) -> tuple[Reg, int]:
     """The pointer for the next candidate, and what to add to the offset from it.
 
     Where a pointer is a word, it falls back with each rejection, and the offset always moves on.

@@ -12,6 +12,7 @@ from nttgen.verify.bits.claim import Claim
 from nttgen.verify.bits.specifications import (
     chacha20,
     coding,
+    decomposition,
     keccak,
     polynomials,
     products,
@@ -46,6 +47,7 @@ KINDS: dict[str, Callable[[JsonObject], Iterable[Claim]]] = {
     "multiply_entries": products.multiply_entries,
     "multiply_column": products.multiply_column,
     "add_products": products.add_products,
+    **decomposition.KINDS,
     **polynomials.KINDS,
     **rounding.KINDS,
 }

@@ -8,7 +8,7 @@ from dataclasses import replace
 from nttgen.generator.contract import WORD, Range
 from nttgen.generator.json_object import JsonObject
 from nttgen.isa_models.algebra import Value
-from nttgen.verify.bits.claim import Accepted, Buffer, Claim, Results
+from nttgen.verify.bits.claim import RETURNED, Accepted, Buffer, Claim, Results
 
 Values = Sequence[Value]
 
@@ -128,6 +128,12 @@ def reaches(parameters: JsonObject) -> Iterator[Claim]:
     yield Claim([Buffer("marks", a.count, 1), a], results)
 
 
+def count_marks(parameters: JsonObject) -> Iterator[Claim]:
+    """`uint32_t count(const uint8_t *marks)`: how many are set."""
+    marks = Buffer("marks", _count(parameters), 1, Range(0, 1))
+    yield Claim([marks], lambda marks: {RETURNED: [sum(marks)]})
+
+
 KINDS: dict[str, Callable[[JsonObject], Iterable[Claim]]] = {
     kind.__name__: kind
     for kind in (
@@ -139,5 +145,6 @@ KINDS: dict[str, Callable[[JsonObject], Iterable[Claim]]] = {
         high_part,
         differ,
         reaches,
+        count_marks,
     )
 }
