@@ -12,7 +12,7 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from random import Random
 
@@ -27,16 +27,17 @@ from nttgen.generator.symmetric.keccak.recorded import recorded_schedules
 from nttgen.generator.symmetric.keccak.schedule import Schedule
 from nttgen.targets.registry import target_for
 
+_ARM = partial(Shape, direct=True, packed=True)
 # A target, a shape, the registers that it leaves free in the loop, and the parks.
 SITUATIONS = {
-    "fpu": ("cortex-m4f", Shape(2, direct=True), 14, 32),
-    "fpu-sliding": ("cortex-m4f", Shape(1, direct=True), 14, 16),
-    "thumb2": ("cortex-m4", Shape(1, direct=True), 14, 0),
-    "thumb2-in-place": ("cortex-m4f", Shape(2, direct=True), 13, 16),
-    "thumb1": ("cortex-m0", Shape(1, direct=True, fused=False), 8, 6),
+    "fpu": ("cortex-m4f", _ARM(2), 14, 32),
+    "fpu-sliding": ("cortex-m4f", _ARM(1), 14, 16),
+    "thumb2": ("cortex-m4", _ARM(1), 14, 0),
+    "thumb2-13": ("cortex-m4", _ARM(1), 13, 0),
+    "thumb1": ("cortex-m0", _ARM(1, fused=False), 8, 6),
     "thumb1-fused": ("cortex-m0", Shape(2), 7, 5),
-    "rv32": ("rv32im", Shape(2), 26, 0),
-    "rv32-zbb": ("rv32imc_zbb", Shape(2), 26, 0),
+    "rv32": ("rv32im", Shape(2, direct=True), 28, 0),
+    "rv32-zbb": ("rv32imc_zbb", Shape(2, direct=True), 28, 0),
     "rv64": ("rv64imc", Shape(1, fused=False), 28, 0),
     "rv64-zbb": ("rv64imc_zbb", Shape(1, fused=False), 28, 0),
     "mips": ("mips64", Shape(1, fused=False), 27, 0),

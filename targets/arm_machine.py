@@ -14,7 +14,7 @@ from nttgen.generator.backend.instruction import (
 from nttgen.generator.backend.listing import TABLE_SYMBOL, Item
 from nttgen.generator.backend.machine import Code
 from nttgen.isa_models.arm.common import LOW, NZCV, PC
-from nttgen.targets.arm_direct import ArmDirect
+from nttgen.targets.arm_sliding import ArmSliding
 
 NEAR_LOOP = 252  # the most bytes before a 16-bit conditional branch back
 PROGRAM_COUNTER = register(PC)
@@ -30,7 +30,7 @@ def numbers(registers: Iterable[Register]) -> tuple[int, ...]:
     return tuple(sorted(r.number for r in registers))
 
 
-class ArmMachine(ArmDirect):
+class ArmMachine(ArmSliding):
     move_name = "mov"
     reorders = True
 

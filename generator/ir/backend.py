@@ -86,7 +86,12 @@ class Fitter(ABC):
     """Shares a core's registers between a program's state and its loop."""
 
     roomy: bool  # the state can spare registers for the loop's counter and its table's pointer
-    has_direct: bool  # it compiles direct programs
+    slides: bool  # its stack can slide
+
+    @property
+    @abstractmethod
+    def has_direct(self) -> bool:
+        """Whether it compiles direct programs."""
 
     @staticmethod
     @abstractmethod

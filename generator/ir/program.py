@@ -10,8 +10,12 @@ from nttgen.generator.ir.code import Body, Load, Operation, Pointer, Reg
 
 # No instruction: its sources are stored here, and its result is room for their address.
 BURST = "burst"
-# In a direct program: the address of its table, and room for the count if it slides.
-TABLE, COUNT = "table", "count"
+# Operations of a direct program, on any core.
+TABLE = "table"  # the address of its table
+ENTRY = "entry"  # the word of the table at a pointer and an offset
+STEP = "step"  # a pointer plus a number
+REPEAT = "repeat"  # ends the loop's body, which runs again unless the source is 0
+COUNT = "count"  # ends the body instead if the stack slides; its result is room to count in
 # The words that a `Staging` copies, in its order. They are found a place on the stack.
 STAGE = Pointer(-3)
 # How to get a value again that no statement defines: from memory, or as a small number.

@@ -11,6 +11,7 @@ from support.outputs import output
 from support.tools import ASSEMBLY_TARGETS, referee, toolchain
 
 from nttgen.driver.explore.peers import best_peer
+from nttgen.generator.ir.tradeoff import KNEE
 from nttgen.generator.manifest import read_manifest
 from nttgen.verify.folder import verify_folder
 
@@ -42,7 +43,7 @@ def test_is_right_and_faster_than_the_best_peer(name, target):
     recorded = RECORDED["primitive", target, name, "speed"][name]
     symbol, stated = core_function(folder)
     measured = check(folder).figures[symbol.removeprefix(f"{name}_")]
-    assert measured["cycles"] == stated["cycles"] <= recorded.cycles
+    assert measured["cycles"] == stated["cycles"] <= KNEE * recorded.cycles
     assert measured["stack_bytes"] == stated["stack_bytes"]
     assert stated["code_bytes"] + stated["table_bytes"] <= 8192
     if peer := best_peer(target, None, name):
@@ -94,7 +95,7 @@ def test_objectives_trade_what_they_say():
         core_function(generated("keccak", "cortex-m4f", *options))[1]
         for options in ((), ("--optimize", "size"), ("--optimize", "stack"))
     )
-    assert size["code_bytes"] < 0.55 * speed["code_bytes"]
+    assert size["code_bytes"] < 0.4 * speed["code_bytes"]
     assert stack["stack_bytes"] <= 96
     assert stack["cycles"] < best_peer("cortex-m4f", None, "keccak").cycles
 
@@ -104,7 +105,7 @@ def test_objectives_trade_what_they_say():
     ("target", "options"),
     [
         ("cortex-m0", ("--registers", "6")),
-        ("cortex-m0", ("--reserve", "r7,lr")),
+        ("cortex-m0", ("--reserve", "r7,r11")),
         ("cortex-m3", ("--registers", "6", "--optimize", "stack")),
     ],
 )

@@ -7,10 +7,12 @@ from contextlib import suppress
 from copy import copy
 from itertools import islice, product
 
+from nttgen.generator.backend.listing import written_registers
 from nttgen.generator.backend.machine import NeedsLinkRegisterError, TargetMachine
 from nttgen.generator.backend.residency.compiler import functions
-from nttgen.generator.backend.residency.direct import DirectMachine, direct_function
+from nttgen.generator.backend.residency.direct import direct_function
 from nttgen.generator.backend.residency.rewrite import StateLayout, placed
+from nttgen.generator.backend.residency.sliding import SlidingMachine
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.backend import Fitter, Function, Pointers
 from nttgen.generator.ir.code import LoopNest
@@ -38,7 +40,13 @@ class StateFitter(Fitter):
         if machine.park_cycles > 1:
             machine.parks = []
         self.roomy = len(machine.pool) > ROOMY
-        self.has_direct = isinstance(machine, DirectMachine)
+        self.slides = isinstance(machine, SlidingMachine)
+
+    @property
+    def has_direct(self) -> bool:
+        """Forming the table's address must leave the other registers alone."""
+        first = self.whole.pool[0]
+        return written_registers(self.whole.address(first)) <= {first}
 
     @staticmethod
     def loop_cycles(program: Program, limits: Limits) -> int:
@@ -70,7 +78,6 @@ class StateFitter(Fitter):
         A copy of an operand may take one more register, and a list scheduler gains from more.
         """
         machine = self.whole
-        assert isinstance(machine, DirectMachine)
 
         def compiled(parks: int) -> Iterator[Function]:
             for spared in range(machine.needs_list_schedule, 1 + SLACK):

@@ -3,51 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from nttgen.generator.backend.instruction import MachineInstruction, Operand, Register, Value, ties
-from nttgen.generator.backend.machine import Code
-from nttgen.generator.backend.residency.tracks import Interval, assign_tracks
+from nttgen.generator.backend.machine import Code, TargetMachine
+from nttgen.generator.backend.residency.sliding import SlidingMachine
+from nttgen.generator.backend.residency.tracks import CLOSED, Interval, assign_tracks
 
-if TYPE_CHECKING:
-    from nttgen.generator.backend.residency.direct import DirectMachine
-
+IN_PLACE = 4  # what a result gains in the register of its source, if that shortens it
 SHORT_REGISTERS = 8  # the first by `encoding_rank`
 
 
 def allocated(
-    machine: DirectMachine, sections: Sequence[Code], carried: Mapping[Value, Value], dense: bool
+    machine: TargetMachine, sections: Sequence[Code], carried: Mapping[Value, Value], dense: bool
 ) -> list[Code]:
     """The opening, the loop and the closing. `carried` gives each value's successor in the loop."""
     sections = _in_place(machine, sections, carried, dense)
     code = [each for section in sections for each in section]
-    loop_end = 2 * list(accumulate(map(len, sections)))[1] - 1
+    pool = sorted(machine.pool, key=machine.encoding_rank)
+    ends = {value: 2 * place for place, each in enumerate(code) for value in each.reads}
+    loop_end = 2 * (len(sections[0]) + len(sections[1])) - 1
+    ends |= {value: max(ends.get(value, 0), loop_end) for value in carried.values()}
+    short = [_is_short(each, pool[0], pool[0]) for each in code]
     intervals: dict[Value, Interval] = {}
     for place, each in enumerate(code):
-        for value in _virtual(each.reads):
-            intervals[value].end = 2 * place
         for index, result in enumerate(each.results):
             if isinstance(result, Value) and not isinstance(result, Register):
-                if (source := _overwritten(each, index)) is not None:
-                    intervals[result] = intervals[source]
-                intervals.setdefault(result, Interval(2 * place + 1, 0)).end = 2 * place + 1
-        # Outside dense code, a short instruction stays short only beside another.
-        paired = any(_may_be_short(other) for other in code[max(place - 1, 0) : place + 2 : 2])
-        if _may_be_short(each) and (dense or paired):
-            for interval in {intervals[value] for value in _virtual((*each.reads, *each.writes))}:
-                interval.weight += 1
+                tied = ties(each.form).get(index)
+                # A pointer that walks is written again, and keeps its interval.
+                earlier = intervals.get(result if tied is None else each.reads[tied])
+                intervals[result] = interval = earlier or Interval(2 * place + 1, 0)
+                interval.end = ends.get(result, 2 * place + 1)
+        if short[place] and not _is_short(each, pool[0], pool[1]):  # only in place
+            short[place] = ends[each.reads[0]] == 2 * place
+            if short[place]:
+                intervals[each.writes[0]].link(intervals[each.reads[0]], IN_PLACE)
+        # Thumb-2 that is not dense keeps a short instruction short only beside another.
+        paired = any(short[max(place - 1, 0) : place + 2 : 2])
+        if short[place] and not _is_short(each, pool[-1], pool[-1]):
+            for interval in {intervals[x] for x in (*each.reads, *each.writes) if x in intervals}:
+                interval.weight += 1 + (dense or paired)
     for value, following in carried.items():
-        first, last = intervals[value], intervals[following]
-        last.end = max(last.end, loop_end)
-        if first is not last:
-            first.partner, last.partner = last, first
+        intervals[value].link(intervals[following], CLOSED)
 
-    pool = sorted(machine.pool, key=machine.encoding_rank)
-    short = [machine.encoding_rank(register) < SHORT_REGISTERS for register in pool]
-    assign_tracks(list(dict.fromkeys(intervals.values())), short)
+    assign_tracks(list(dict.fromkeys(intervals.values())), len(pool), SHORT_REGISTERS)
     argument, track = machine.arguments[0], intervals[code[0].writes[0]].track
-    if argument in pool and short[track]:  # it can stay where it arrives
+    if argument in pool and track < SHORT_REGISTERS:  # it can stay where it arrives
         pool[pool.index(argument)], pool[track] = pool[track], argument
 
     def physical(operands: Sequence[Operand]) -> list[Operand]:
@@ -62,25 +62,18 @@ def allocated(
     ]
 
 
-def _virtual(values: Sequence[Value]) -> list[Value]:
-    return [value for value in values if not isinstance(value, Register)]
+def _is_short(instruction: MachineInstruction, source: Register, result: Register) -> bool:
+    """Whether it takes 16 bits with these for its virtual registers."""
 
+    def given(operands: Sequence[Operand], register: Register) -> list[Operand]:
+        return [register if type(x) is Value else x for x in operands]
 
-def _may_be_short(instruction: MachineInstruction) -> bool:
-    return instruction.form.narrow is not None
-
-
-def _overwritten(instruction: MachineInstruction, result: int) -> Value | None:
-    """The source whose register a result takes: as it must, or to have a short encoding."""
-    form = instruction.form
-    in_place = len(instruction.reads) == 2 and _may_be_short(instruction)
-    place = ties(form).get(result, 0 if in_place else None)
-    source = None if place is None else instruction.sources[place]
-    return source if isinstance(source, Value) else None
+    results, sources = given(instruction.results, result), given(instruction.sources, source)
+    return bool(instruction.form.narrow) and instruction.changed(None, results, sources).size() == 2
 
 
 def _in_place(
-    machine: DirectMachine, sections: Sequence[Code], carried: Mapping[Value, Value], dense: bool
+    machine: TargetMachine, sections: Sequence[Code], carried: Mapping[Value, Value], dense: bool
 ) -> list[Code]:
     """The code without unused loads, and with a copy of each live value that is overwritten."""
     live: set[Value] = set()
@@ -96,7 +89,7 @@ def _in_place(
             live.difference_update(each.writes)
             if each.form.commutes and each.reads[0] in live:
                 each = each.changed(sources=each.sources[::-1])
-            if dense and each.reads and each.reads[0] not in live:
+            if dense and isinstance(machine, SlidingMachine) and live.isdisjoint(each.reads[:1]):
                 each = machine.shortened(each) or each
             original = each.reads[0] if ties(each.form) else None
             live_after = original in live

@@ -8,14 +8,15 @@ gain from a short encoding into the registers that have one, and close the loop 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import attrgetter
 from random import Random
 
 from nttgen.generator.errors import InfeasibleError
 
-EXCHANGES = 1200  # pairs of tracks tried, unless the loop is still open then
-MOST_EXCHANGES = 6000
+EXCHANGES = 1200  # pairs of tracks tried once the loop is closed
+MOST_EXCHANGES = 20_000
+LOSS = 16  # that an exchange may make while the loop is open
 CLOSED = 1000  # what it is worth that a value and its successor share a register
 
 
@@ -24,25 +25,37 @@ class Interval:
     start: int
     end: int  # inclusive
     weight: int = 0  # what it gains in a short register
-    partner: Interval | None = None  # must have the same register
+    # Those with which it would share a register, and what each gains.
+    links: list[tuple[Interval, int]] = field(default_factory=list)
     track: int = -1
 
+    def link(self, other: Interval, gain: int) -> None:
+        if other is not self:
+            self.links.append((other, gain))
+            other.links.append((self, gain))
 
-def assign_tracks(intervals: Sequence[Interval], short: Sequence[bool]) -> None:
-    """Give each interval one of the tracks, of which `short` says whether it is such a register."""
+
+def assign_tracks(intervals: Sequence[Interval], count: int, short_ones: int) -> None:
+    """Give each interval one of `count` tracks, of which the first have the short encodings."""
+    short = [number < short_ones for number in range(count)]
     tracks: list[list[Interval]] = [[] for _ in short]
     for each in sorted(intervals, key=attrgetter("start")):
         free = [n for n, track in enumerate(tracks) if not track or track[-1].end < each.start]
         if not free:
             raise InfeasibleError("more values are live than there are registers")
-        each.track = min(free, key=lambda n: short[n] != bool(each.weight))
+        liked = [other.track for other, _ in each.links]
+        each.track = min(free, key=lambda n: (n not in liked, short[n] != bool(each.weight)))
         tracks[each.track].append(each)
-    paired = [(each, each.partner) for each in intervals if each.partner]
-    random = Random(0)
+    paired = [(each, other) for each in intervals for other, gain in each.links if gain == CLOSED]
+    random, left = Random(0), EXCHANGES
     for tried in range(MOST_EXCHANGES):
-        if (tried >= EXCHANGES or all(short)) and all(a.track == b.track for a, b in paired):
+        apart = [(one.track, other.track) for one, other in paired if one.track != other.track]
+        left -= not apart
+        if not left or (all(short) and not apart):
             return
-        a, b = random.sample(range(len(tracks)), 2)
+        a, b = random.sample(range(count), 2)
+        if apart and tried % 2:
+            a, b = random.choice(apart)
         both = sorted(tracks[a] + tracks[b], key=attrgetter("start"))
         sign = short[b] - short[a]
         for group in _groups(both):
@@ -50,10 +63,10 @@ def assign_tracks(intervals: Sequence[Interval], short: Sequence[bool]) -> None:
             for each in group:
                 other = a + b - each.track
                 gain += sign * each.weight if other == b else -sign * each.weight
-                if each.partner and each.partner not in group:
-                    theirs = each.partner.track
-                    gain += CLOSED * ((theirs == other) - (theirs == each.track))
-            if gain > 0 or (not gain and random.getrandbits(1)):
+                for linked, worth in each.links:
+                    if linked.track in (a, b) and linked not in group:
+                        gain += worth if linked.track == other else -worth
+            if gain > 0 or (gain >= -LOSS * bool(apart) and random.getrandbits(1)):
                 for each in group:
                     each.track = a + b - each.track
         tracks[a], tracks[b] = ([each for each in both if each.track == n] for n in (a, b))

@@ -9,9 +9,9 @@ from operator import or_
 
 import numpy as np
 
-from nttgen.generator.ir.code import Reg
+from nttgen.generator.ir.code import Operation, Reg
 from nttgen.generator.ir.logic import Logic, Word
-from nttgen.generator.ir.program import COUNT, TABLE
+from nttgen.generator.ir.program import COUNT, ENTRY, REPEAT, STEP, TABLE
 from nttgen.generator.symmetric.keccak.definition import ROUND_CONSTANTS, ROUNDS
 from nttgen.generator.symmetric.keccak.round import Iota, split
 
@@ -39,6 +39,54 @@ class Constants:
             values = words[:, part].astype(np.int64)
             constant = Word(logic.body.constant(values, "round constant", logic.bits // 8))
             return lambda word: logic.xor(word, constant)
+
+        return begin
+
+
+class ListedConstants(Constants):
+    """The same in the table of a direct program, where a word says whether the loop goes on."""
+
+    def __init__(self, logic: Logic) -> None:
+        super().__init__(logic)
+        self.pointer: Reg | None = None
+        self.offset = 0  # from there to the next round's constants
+        self.size = logic.bits // 8
+        self.iterations: list[list[int]] = []  # the entries of each, while the loop is made
+
+    def _pointer(self) -> Reg:
+        self.pointer = self.pointer or self.logic.body.op(TABLE)
+        return self.pointer
+
+    def _entry(self, offset: int) -> Reg:
+        entry = Reg()
+        load = Operation(ENTRY, (entry,), (self._pointer(), offset), "twiddles")
+        self.logic.body.statements.append(load)
+        return entry
+
+    @contextmanager
+    def carried(self, rounds: range) -> Iterator[None]:
+        body, start = self.logic.body, self.offset
+        with body.before():
+            self.pointer = pointer = body.carry(self._pointer())
+        self.iterations = [[] for _ in range(body.counts[0])]
+        yield
+        goes_on = self._entry(self.offset)
+        pointer.following = body.op(STEP, pointer, self.offset + self.size - start)
+        body.statements.append(Operation(REPEAT, (), (goes_on,), "loops"))
+        for left, entries in reversed(list(enumerate(reversed(self.iterations)))):
+            self.logic.program.table += (*entries, left)
+        self.offset, self.iterations = start, []
+
+    def iota(self, numbers: Sequence[int]) -> Iota:
+        start, parts = self.offset, 8 // self.size
+        self.offset += 8
+        for entries, number in zip(self.iterations, numbers, strict=False):
+            entries += _words(number, parts)
+        if not self.iterations:
+            self.logic.program.table += tuple(_words(numbers[0], parts))
+
+        def begin(part: int) -> Callable[[Word], Word]:
+            return lambda word: self.logic.xor(word, Word(self._entry(start + self.size * part)))
 
         return begin
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nttgen.generator.ir.code import Body, Carried, Pointer
 from nttgen.generator.ir.logic import Logic, Word
 from nttgen.generator.ir.program import STAGE, Program, Slot, Staging
-from nttgen.generator.symmetric.keccak.constants import Constants, PackedConstants
+from nttgen.generator.symmetric.keccak.constants import Constants, ListedConstants, PackedConstants
 from nttgen.generator.symmetric.keccak.definition import ROUNDS
 from nttgen.generator.symmetric.keccak.round import Place, Round, Words
 from nttgen.generator.symmetric.keccak.schedule import Schedule
@@ -25,14 +25,15 @@ class Shape(NamedTuple):
     in_place: bool = False
     # Each row is stored with one instruction, which takes a slot for each word of each round.
     bursts: bool = False
-    direct: bool = False  # as a direct `Program`; with one round an iteration, its stack slides
+    direct: bool = False  # as a direct `Program`
+    packed: bool = False  # its constants take a word a round; a loop of one round then slides
     staged: bool = False  # small loops copy the state in and out
     # Each round sums the next one's parities while it has the words at hand.
     fused: bool = True
 
     @property
     def slides(self) -> bool:
-        return self.direct and self.rounds == 1
+        return self.packed and self.rounds == 1
 
 
 class Cut(NamedTuple):
@@ -54,7 +55,9 @@ class Permutation:
         self.body = self.program.body
         self.logic = logic(self.program, bits)
         self.round = Round(self.logic, schedule)
-        self.constants = (PackedConstants if shape.direct else Constants)(self.logic)
+        self.constants = (
+            PackedConstants if shape.packed else ListedConstants if shape.direct else Constants
+        )(self.logic)
         self.size = bits // 8
         self.places = [(lane, part) for lane in range(25) for part in range(self.round.parts)]
 
@@ -80,7 +83,7 @@ class Permutation:
 
     def steady_cut(self) -> Cut:
         """A cut whose words are held as a round leaves them when it finds them so."""
-        shape = Shape(1, direct=self.shape.direct, fused=self.shape.fused)
+        shape = Shape(1, direct=self.shape.packed, packed=self.shape.packed, fused=self.shape.fused)
         return _steady_cut(type(self.logic), self.logic.bits, shape)
 
     def loop_alone(self) -> Program:

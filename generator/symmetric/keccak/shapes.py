@@ -14,7 +14,7 @@ from nttgen.generator.symmetric.keccak.schedule import Schedule
 
 def permutations(target: Target, symbol: str) -> list[Function]:
     """Interchangeable permutations, fastest first. None is beaten in cycles, bytes and stack."""
-    shapes = [shape for group in _shapes(target).values() for shape in group]
+    shapes = list(dict.fromkeys(shape for group in _shapes(target).values() for shape in group))
     return front([f for group in _compiled(target, symbol, shapes) for f in group])
 
 
@@ -32,24 +32,28 @@ def chosen_permutation(
 
 
 def _shapes(target: Target) -> dict[str, list[Shape]]:
-    """By the objective that they serve; any others lie between those."""
+    """By the objective that they serve."""
     fitter, logic = target.backend.fitter(), target.logic
     assert logic is not None
+    direct = fitter.has_direct
     if target.words.register_bytes == 8:
-        one, two, four, most = (Shape(n, fused=False) for n in (1, 2, 4, logic.rounds_a_loop))
-        return {"speed": [most], "stack": [four], "size": [one], "between": [two]}
-    if not fitter.has_direct:
-        fast, in_place = Shape(2, peeled=True), Shape(2, in_place=True)
-        return {"speed": [fast], "stack": [in_place], "size": [Shape(1)], "between": [Shape(2)]}
+        two, four, most = (
+            Shape(n, direct=direct, fused=False) for n in (2, 4, logic.rounds_a_loop)
+        )
+        fast = list(dict.fromkeys((most, four, two)))
+        return {"speed": fast, "stack": [four], "size": [Shape(1, fused=False)]}
+    if not fitter.slides:
+        fast = [Shape(2, peeled, direct=direct) for peeled in (True, False)]
+        return {"speed": fast, "stack": [Shape(2, in_place=True)], "size": [Shape(1)]}
     # With eight registers to compute in, open sums cost more moves than they save.
-    sliding = Shape(1, direct=True, fused=not logic.overwrites)
+    sliding = Shape(1, direct=True, packed=True, fused=not logic.overwrites)
     smallest = [sliding._replace(staged=True), sliding]
     if logic.merges_stores:
-        fast = Shape(2, peeled=True, bursts=True, fused=False)
-        return {"speed": [fast], "stack": [Shape(2, in_place=True)], "size": smallest}
+        fast = [Shape(2, peeled=True, bursts=True, fused=False)]
+        return {"speed": fast, "stack": [Shape(2, in_place=True)], "size": smallest}
     return {
-        "speed": [Shape(rounds, peeled=True, direct=True) for rounds in (2, 1)],
-        "stack": [Shape(2, in_place=True, direct=True)],
+        "speed": [Shape(rounds, peeled=True, direct=True, packed=True) for rounds in (2, 1)],
+        "stack": [Shape(2, in_place=True, direct=True, packed=True)],
         "size": smallest,
     }
 

@@ -1,4 +1,4 @@
-"""What direct programs need of Thumb-1 and Thumb-2: a count on the stack, and staging loops."""
+"""A stack that slides, and the loops that stage a state on it, in Thumb-1 and Thumb-2."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ from nttgen.generator.backend.instruction import (
 )
 from nttgen.generator.backend.listing import Item, Loop, code_size
 from nttgen.generator.backend.machine import Code
-from nttgen.generator.backend.residency.direct import DirectMachine
+from nttgen.generator.backend.residency.sliding import SlidingMachine
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.program import Staging
 
 TURN_BITS = 5  # of a staging entry; `rors` ignores the offset above them
 
 
-class ArmDirect(DirectMachine):
+class ArmSliding(SlidingMachine):
     def _slot(self, value: Value, offset: int, stores: bool) -> Code:
         memory = MemoryRef(SCRATCH, offset, 4, stores)
         return self.access(value, self.stack_pointer, offset, memory, "loops")
@@ -42,7 +42,7 @@ class ArmDirect(DirectMachine):
         push.writes.append(stack)
         return [*code, push]
 
-    def direct_loop(self, count: int, items: Sequence[Item], dense: bool) -> Loop:
+    def flagged_loop(self, count: int, items: Sequence[Item], dense: bool) -> Loop:
         if "str_pre" in self.forms:
             branch = self.op("bne", None, "1b").changed(wide=True)
             return Loop(count, "1", items if dense else self.align(items), [branch])
