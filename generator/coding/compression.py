@@ -20,8 +20,8 @@ def compress(
     def write(loop: Loop) -> None:
         out, message = loop.writer(0, bits), loop.reader(2, 1) if step else None
         for value in loop.coefficients(1):
-            half = message and message.masked(loop.body.constant(step, "a one bit"))
-            _put_compressed(loop, out, loop.words.add(value, half) if half else value, quotient)
+            one = message and message.add_if_set(value, loop.body.constant(step, "a one bit"))
+            _put_compressed(loop, out, one or value, quotient)
 
     return Routine(
         "compress",
@@ -32,6 +32,7 @@ def compress(
         write,
         (bits, 1) if step else (bits,),
         reversed_bits=reversed_bits,
+        by_turns=True,
     )
 
 
@@ -58,7 +59,7 @@ def decode(count: int, q: int, bits: int, given: Range) -> Routine:
     arguments = "uint8_t *message, const int16_t *a, const uint8_t *v"
     summary = "Decompresses v, and rounds v - a to a bit each"
     parameters = _parameters(q, bits, given)
-    return Routine("decode", parameters, arguments, summary, count, write, (1, bits))
+    return Routine("decode", parameters, arguments, summary, count, write, (1, bits), by_turns=True)
 
 
 def distances(count: int, q: int, bits: int, given: Range, reversed_bits: int) -> Routine:
@@ -96,7 +97,7 @@ def gather(count: int, rows: int, threshold: int) -> Routine:
     parameters: Json = {"rows": rows, "threshold": threshold}
     arguments = "uint8_t *bits, const uint16_t *rows"
     summary = f"A bit for each column of {rows} rows: whether its sum is below {threshold}"
-    return Routine("gather", parameters, arguments, summary, count, write, (1,))
+    return Routine("gather", parameters, arguments, summary, count, write, (1,), by_turns=True)
 
 
 def _parameters(q: int, bits: int, given: Range) -> Json:

@@ -36,13 +36,16 @@ class Reader:
         assert bits <= self._left
         self._left -= bits
 
-    def masked(self, value: Reg) -> Reg:
-        """`value` if the next bit is set, otherwise 0."""
+    def add_if_set(self, total: Reg, value: Reg) -> Reg:
+        """`total`, plus `value` if the next bit is set."""
+        words = self._words
+        if words.has_multiply_add:
+            return words.multiply_add(total, self.take(1), value)
         if not self._left:
             self._chunk, self._left = next(self._chunks), self._size
-        on_top = self._words.shift_left(self._chunk, 31 - (self._size - self._left))
+        on_top = words.shift_left(self._chunk, 31 - (self._size - self._left))
         self._left -= 1
-        return self._words.if_negative(on_top, value)
+        return words.add(total, words.if_negative(on_top, value))
 
 
 class Writer:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import count as counting
 from itertools import islice
 from math import prod
@@ -24,13 +25,16 @@ class Loop:
     """An iteration handles `period` entries. Buffers are named by the number of their argument."""
 
     def __init__(
-        self, target: Target, count: int, period: int, aligned: bool, reversed_bits: int = 0
+        self, target: Target, count: int, period: int, aligned: bool, reversed_bits: int, turns: int
     ) -> None:
         """`aligned` is of strings of bytes. Entry i of a polynomial in bit-reversed order stands at
-        the reversal of i in `reversed_bits`, which takes a loop for each bit of the iteration."""
-        iterations = count // period
+        the reversal of i in `reversed_bits`, which takes a loop for each bit of the iteration.
+
+        With several `turns`, an inner loop takes so many for each byte of a string of single bits.
+        """
+        iterations = count // period // turns
         halvings = (2,) * (iterations.bit_length() - 1) if reversed_bits else ()
-        self.body = Body(halvings or (iterations,))
+        self.body = Body((*(halvings or (iterations,)), *[turns] * (turns > 1)))
         self.target, self.words, self.period = target, target.words(self.body), period
         self._aligned, self._reversed_bits = aligned, reversed_bits
         # Loads come a few at a time, where there is room: the back end moves none above a store.
@@ -71,6 +75,12 @@ class Loop:
 
     def reader(self, argument: int, bits: int, first: int = 0) -> Reader:
         """Of a string of bytes with so many bits for each entry."""
+        if self.period * bits < 8:
+            with self.body.before():
+                byte = self.body.load(self.pointer(argument, bits), first // 8, 1, signed=False)
+            left = self.body.carry(byte, "bits")
+            left.following = self.words.shift_right(left, self.period, signed=False)
+            return Reader(self.words, iter([left]), 8)
         size, start = chunk_bits(bits, self._aligned) // 8, first * bits // 8
         offsets = range(start, start + self.period * bits // 8, size)
         chunks = self.fetched(self.pointer(argument, bits), offsets, size, signed=size == 4)
@@ -78,6 +88,8 @@ class Loop:
 
     def writer(self, argument: int, bits: int, first: int = 0) -> Writer:
         size, pointer = chunk_bits(bits, self._aligned) // 8, self.pointer(argument, bits)
+        if self.period * bits < 8:
+            return Writer(self.words, partial(self._shift_in, pointer, first // 8), self.period)
         offsets = counting(first * bits // 8, size)
         return Writer(
             self.words, lambda chunk: self.body.store(pointer, next(offsets), size, chunk), 8 * size
@@ -104,6 +116,14 @@ class Loop:
         seen.following = following
         with self.body.after():
             return self.words.shift_right(seen, 31)
+
+    def _shift_in(self, pointer: Pointer, offset: int, chunk: Reg) -> None:
+        """A turn's bits enter at the top of a word, whose top byte is stored after the last."""
+        words, held = self.words, self.body.carry(self.body.constant(0), "bits")
+        earlier = words.shift_right(held, self.period, signed=False)
+        held.following = words.or_scaled(earlier, chunk, 32 - self.period)
+        with self.body.after():
+            self.body.store(pointer, offset, 1, words.shift_right(held, 24, signed=False))
 
     def _place(self, entry: int) -> int:
         return reverse_bits(entry, self._reversed_bits) if self._reversed_bits else entry

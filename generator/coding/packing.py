@@ -75,23 +75,25 @@ def exceeds(count: int, bits: int, q: int) -> Routine:
     )
 
 
-def compare(counts: set[int]) -> Routine:
-    """For strings of any of these numbers of words."""
+def compare(sizes: set[int], bits: int = 32) -> Routine:
+    """For strings of any of these numbers of bytes, so many bits at a time."""
+    counts = sorted(8 * size // bits for size in sizes)
 
     def write(loop: Loop) -> Reg:
-        x, y = (loop.reader(argument, 32).take(32) for argument in (0, 1))
+        x, y = (loop.reader(argument, bits).take(bits) for argument in (0, 1))
         difference = loop.body.carry(loop.body.argument(3), "difference")
         difference.following = loop.words.bit_or(difference, loop.words.xor(x, y))
         return difference
 
+    unit = "words" if bits == 32 else "bytes"
     return Routine(
         "compare",
-        {"counts": sorted(counts)},
-        "const uint8_t *x, const uint8_t *y, size_t words, uint32_t difference",
-        "Sets those bits of `difference` in which any two words differ",
-        max(counts),
+        {"counts": counts, "bits": bits},
+        f"const uint8_t *x, const uint8_t *y, size_t {unit}, uint32_t difference",
+        f"Sets those bits of `difference` in which any two {unit} differ",
+        counts[-1],
         write,
-        (32,),
+        (bits,),
         returns="uint32_t",
         repeat=2,
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from math import gcd
 
@@ -30,6 +30,7 @@ class Routine:
     returns: str = "void"
     repeat: int | None = None  # the argument that counts iterations; `count` is then the most
     by_words: bool = True  # it is worth a second function, for strings that start on a word
+    by_turns: bool = False  # in small code, its single bits may take several iterations a byte
 
     @property
     def names(self) -> list[str]:
@@ -44,10 +45,15 @@ class Routine:
     def declaration(self, name: str) -> str:
         return f"{self.returns}{' ' * ('*' not in self.returns)}{name}({self.arguments})"
 
-    def loop(self, target: Target, aligned: bool) -> Loop:
-        chunks = ((chunk_bits(bits, aligned), bits) for bits in self.widths)
-        period = max([self.period, *(size // gcd(size, bits) for size, bits in chunks)])
-        return Loop(target, self.count, period, aligned, self.reversed_bits)
+    def loop(self, target: Target, aligned: bool, small: bool) -> Loop:
+        def period(widths: Iterable[int]) -> int:
+            chunks = ((chunk_bits(bits, aligned), bits) for bits in widths)
+            return max([self.period, *(size // gcd(size, bits) for size, bits in chunks)])
+
+        whole = each = period(self.widths)
+        if small and self.by_turns and target.core:
+            each = period(bits for bits in self.widths if bits > 1)
+        return Loop(target, self.count, each, aligned, self.reversed_bits, whole // each)
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,7 @@ def compile_routines(
 def _function(
     routine: Routine, target: Target, symbol: str, aligned: bool, entries: int
 ) -> Function:
-    loop = routine.loop(target, aligned)
+    loop = routine.loop(target, aligned, small=entries == 1)
     nest = loop.nest(routine.summary, routine.write(loop), routine.repeat)
     copies = min(entries, routine.count) // loop.period if routine.repeat is None else 1
     facts: Json = {"count": routine.count}

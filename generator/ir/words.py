@@ -41,6 +41,8 @@ class Words:
     has_multiply_add: ClassVar[bool] = False
     # `add_shifted` and `sub_shifted` cost no more than `add`.
     has_shifted_operand: ClassVar[bool] = False
+    # `add_field` and `sub_fields` are one instruction each, on bytes.
+    has_byte_lanes: ClassVar[bool] = False
     # `montgomery_of_sum` is there, and takes negative terms.
     has_wide_sum: ClassVar[bool] = False
     has_wide_difference: ClassVar[bool] = False
@@ -206,6 +208,17 @@ class Words:
         if not start:
             return self.low_bits(a, bits, signed)
         return self.shift_right(self.shift_left(a, 32 - start - bits), 32 - bits, signed)
+
+    def add_field(self, total: Reg, a: Reg, start: int, bits: int) -> Reg:
+        """`total` plus a signed field of a."""
+        if start + bits == 32:
+            return self.add_shifted(total, a, start)
+        return self.add(total, self.field(a, start, bits, signed=True))
+
+    def sub_fields(self, a: Reg, b: Reg, bits: int, count: int) -> Reg:
+        """a - b in each of so many fields, whose top bits are clear in both."""
+        signs = self.body.constant(sum(1 << bits * (i + 1) - 1 for i in range(count)), "signs")
+        return self.xor(self.sub(self.add(a, signs), b), signs)  # so no field borrows
 
     def joined(self, low: Reg, high: Reg, start: int, bits: int) -> Reg:
         """`low`, which is below 2^start, with the low bits of `high` above it."""

@@ -58,6 +58,7 @@ class Family(ABC):
     folder: ClassVar[str]  # under templates/scheme; it has api.h.j2 and scheme.c.j2
     schemes: ClassVar[Mapping[str, Parameters]]
     four_way: ClassVar[bool] = False  # it hashes four streams at a time, and codes in vectors
+    hashes_at_once: ClassVar[bool] = False  # it absorbs whole messages, and squeezes whole lanes
 
     def __init__(self, config: SchemeConfig) -> None:
         """Raises `RequestError` for options that the scheme cannot take."""

@@ -93,6 +93,17 @@ class DspWords(Thumb2Words):
     has_rounded_product = True
     has_multiply_add = True
     has_wide_sum = True
+    has_byte_lanes = True
+
+    def add_field(self, total: Reg, a: Reg, start: int, bits: int) -> Reg:
+        if bits != 8 or start % 8:
+            return super().add_field(total, a, start, bits)
+        return (
+            self.body.op("sxtab_ror", total, a, start) if start else self.body.op("sxtab", total, a)
+        )
+
+    def sub_fields(self, a: Reg, b: Reg, bits: int, count: int) -> Reg:
+        return self.body.op("ssub8", a, b) if bits == 8 else super().sub_fields(a, b, bits, count)
 
     def _exchange_halves(self, low: Reg, high: Reg) -> tuple[Reg, Reg]:
         return self.body.op("pkhbt_lsl", low, high, 16), self.body.op("pkhtb_asr", high, low, 16)

@@ -63,7 +63,8 @@ def render_scheme(
         **arithmetic,
     }
     for found in built.hashes:
-        files |= render_primitive(found, platform, banner)
+        caller, at_once = files[f"{prefix}.c"], family.hashes_at_once
+        files |= render_primitive(found, platform, banner, caller=caller, at_once=at_once)
     if target in CORES and built.support.functions:
         files[f"{prefix}_sample.S"] = render_priced(built.support.functions, platform, banner)
     return files

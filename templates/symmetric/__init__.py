@@ -14,11 +14,22 @@ from nttgen.templates.environment import render
 from nttgen.templates.header import is_x86
 from nttgen.templates.wipe import render_wipe
 
+_HASHES = ("shake128_start", "shake256_start", "shake128", "shake256", "sha3_256", "sha3_512")
+
 
 def render_primitive(
-    primitive: Primitive, platform: Platform, banner: Sequence[str], wiping: Wiping | None = None
+    primitive: Primitive,
+    platform: Platform,
+    banner: Sequence[str],
+    wiping: Wiping | None = None,
+    caller: str = "",
+    at_once: bool = False,
 ) -> dict[str, str]:
-    """With a `wiping` it stands alone. Otherwise it takes a scheme's gauge, which wipes for it."""
+    """With a `wiping` it stands alone. Otherwise it takes a scheme's gauge, which wipes for it.
+
+    It then has only the hashes that the scheme's C, the `caller`, names. A scheme that
+    absorbs every message `at_once`, and squeezes only whole lanes, gets a shorter sponge.
+    """
     stem, x86 = primitive.stem, is_x86(platform.target)
     files = {
         f"{stem}.{suffix}": render(
@@ -33,6 +44,8 @@ def render_primitive(
             abi=f"{stem.upper()}_ABI " * x86,  # heads the prototypes of assembly
             keccak=keccak,
             chacha=chacha,
+            at_once=at_once,
+            hashes=[name for name in _HASHES if wiping or f"{primitive.prefix}_{name}(" in caller],
         )
         for suffix in ("h", "c")
     }

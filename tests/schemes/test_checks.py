@@ -44,7 +44,7 @@ def test_sound_code_passes(tmp_path):
 def test_faults_that_honest_exchanges_never_show_are_found(tmp_path):
     unchecked_tail = ("again.difference =\n", "(void)")
     ignored_failure = ("portion) != 0)", "portion) > 1)")
-    ignored_overlap = ("!overlap(ss, SEED_BYTES, pk, PK_BYTES)", "1")
+    ignored_overlap = ("overlap(ss, SEED_BYTES, pk, PK_BYTES)", "0")
     assert failed(answers(tmp_path, unchecked_tail, ignored_failure, ignored_overlap)) == {
         ("buffers", "overlaps"),
         ("keypair", "failing randombytes"),

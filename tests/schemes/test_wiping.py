@@ -14,17 +14,8 @@ uintptr_t __stack_chk_guard = 0x5AFE;
 void __stack_chk_fail(void) { for (;;) {} }
 """
 # Far more than any allowance, in a leaf, with a secret at its far end.
-IN_A_LEAF = "    s->lanes[24] = 0;\n"
-HUGE_FRAME = (
-    IN_A_LEAF,
-    IN_A_LEAF + "    volatile uint32_t huge[5000];\n    huge[rate & 7] = (uint32_t)s->lanes[0];\n",
-)
-# The target c squeezes its samplers' bits.
-HUGE_PORTABLE_FRAME = (
-    "    store32(bytes, tail);\n",
-    "    store32(bytes, tail);\n    volatile uint32_t huge[5000];\n"
-    "    huge[rate & 7] = load32(*seed);\n",
-)
+IN_A_LEAF = "    for (const uint8_t *end = in + size;"
+HUGE_FRAME = (IN_A_LEAF, "volatile uint32_t huge[5000]; huge[size & 7] = load32(in);\n" + IN_A_LEAF)
 
 
 def failures(folder, target, compiler, flags, edits=(), header_edit=None, optimized=False):
@@ -75,19 +66,18 @@ def test_nothing_is_left_under_any_flags(target, compiler, flags, tmp_path):
 
 @pytest.mark.parametrize("target", ["cortex-m4f", "c"])
 def test_the_wipe_follows_a_frame_of_any_size(target, tmp_path):
-    edit = HUGE_PORTABLE_FRAME if target == "c" else HUGE_FRAME
-    found = failures(tmp_path, target, "zig", "-O1", [edit], optimized=True)
+    found = failures(tmp_path, target, "zig", "-O1", [HUGE_FRAME], optimized=True)
     assert found.keys() == {"stack"}  # which is deeper than stated, and yet wiped
 
 
 def test_a_frame_that_does_not_report_its_depth_is_found(tmp_path):
-    silent = ("uint32_t padded)\n{\n    mark(depth);", "uint32_t padded)\n{")
+    silent = ("*in, size_t size)\n{\n    mark(depth);", "*in, size_t size)\n{")
     found = failures(tmp_path, "cortex-m4f", "zig", "-O1", [HUGE_FRAME, silent])
     assert found.keys() == {"wiped stack"}
 
 
 def test_a_secret_in_a_float_register_is_found(tmp_path):
-    leak = (IN_A_LEAF, IN_A_LEAF + '__asm__("vmov s14, %0" :: "r"((uint32_t)*s->lanes) : "s14");')
+    leak = (IN_A_LEAF, '__asm__("vmov s14, %0" :: "r"(load32(in)) : "s14");\n' + IN_A_LEAF)
     forgotten = ('"vmov s14, s15, r0, r1\\n\\t"', "")
     found = failures(tmp_path, "cortex-m4f", "zig", "-O1", [leak], forgotten)
     assert found.keys() == {"wiped registers"}

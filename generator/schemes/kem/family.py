@@ -30,7 +30,7 @@ _SMALL_BUFFER_BYTES = 640  # seeds, one sponge, and a block or two of coefficien
 
 
 class KemFamily(Family):
-    folder, schemes = "kem", KEMS
+    folder, schemes, hashes_at_once = "kem", KEMS, True
     config: KemConfig
 
     def __init__(self, config: SchemeConfig) -> None:

@@ -15,7 +15,7 @@ SPAN = 256  # coefficients in a call, unless they are streamed or scattered
 BLOCK = 32  # and then so many: their fields fill whole words
 GROUP = 64  # that NewHope samples from one hash
 PLACE_STEP = 16  # a routine's first entry is a multiple of this
-_HASH_BITS, _CIPHER_BITS = 1024, 512  # of noise, from one permutation or one block
+_HASH_BITS, _CIPHER_BITS = 1024, 2048  # of noise, from one permutation or four blocks
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Numbers:
     noise_source: Source
     noise_count: int  # coefficients in a call
     unpacked: int  # likewise
-    v_span: int  # likewise, of v as it is compressed
+    compared: int  # bytes in each step of a comparison
     place_step: int = PLACE_STEP
 
 
@@ -34,7 +34,8 @@ def derive_numbers(config: KemConfig, target: Target) -> Numbers:
     scheme, ring = config.scheme, config.scheme.ring
     roots = (pow(ring.root, e, ring.q) << MONTGOMERY_BITS for e in ring.block_exponents)
     places = (reverse_bits(i, ring.n.bit_length() - 1) for i in range(0, ring.n, PLACE_STEP))
-    hashed, cipher = keccak_source(target, config.has_lanes), scheme.kind == "exchange"
+    hashed = keccak_source(target, config.has_lanes and config.unrolled)
+    cipher = scheme.kind == "exchange"
     streamed = BLOCK if scheme.kind == "mlkem" else GROUP
     return Numbers(
         roots=tuple(centred(root, ring.q) for root in roots),
@@ -43,5 +44,5 @@ def derive_numbers(config: KemConfig, target: Target) -> Numbers:
         noise_source=(WORDS if cipher else hashed) if config.seeded_noise else BYTES,
         noise_count=(_CIPHER_BITS if cipher else _HASH_BITS) // (2 * scheme.eta),
         unpacked=streamed if config.streamed else SPAN,
-        v_span=BLOCK if scheme.bit_reversed else SPAN,
+        compared=4 if config.unrolled else 1,
     )

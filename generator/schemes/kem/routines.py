@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 
 from nttgen.generator.coding import compression, packing, products, reconciliation
 from nttgen.generator.coding.quotient import Scaling
@@ -34,7 +35,9 @@ class KemRoutines:
         scheme, config = self.scheme, self.config
         routines = self._samplers() | self._message()
         transformed = self.outputs["ntt"]
-        if config.streamed or not config.keeps_seed:
+        # Small code packs ML-KEM's secret as a sum with zeros.
+        as_sum = scheme.kind == "mlkem" and not config.unrolled
+        if config.streamed or not (config.keeps_seed or as_sum):
             routines["pack"] = packing.pack_residues(SPAN, self.q, transformed)
         if not config.streamed:
             product = self.outputs["dot" if scheme.rank > 1 else "basemul"]
@@ -46,35 +49,40 @@ class KemRoutines:
             routines["decompress_u"] = compression.decompress(SPAN, self.q, scheme.u_bits)
         if scheme.rejects:
             u = SPAN * (scheme.u_bits or scheme.key_bits)
-            bits = {u, self.numbers.v_span * scheme.v_bits}
-            bits |= {8 * SEED_BYTES} if scheme.kind == "cca" else set()
-            routines["compare"] = packing.compare({each // 32 for each in bits})
+            sizes = {u // 8, SPAN * scheme.v_bits // 8}
+            sizes |= {SEED_BYTES} if scheme.kind == "cca" else set()
+            routines["compare"] = packing.compare(sizes, 8 * self.numbers.compared)
             routines["choose"] = packing.choose(SEED_BYTES)
         return routines | (self._products() if config.streamed else {})
 
     def _samplers(self) -> Routines:
-        scheme, numbers, q = self.scheme, self.numbers, self.q
+        scheme, numbers = self.scheme, self.numbers
         count, source = numbers.noise_count, numbers.noise_source
         secret = (
             (BLOCK, scheme.secret_eta, BYTES)
             if scheme.wide_secrets
             else (count, scheme.eta, source)
         )
-        routines = {
-            "make_secret": noise(*secret, adds=False),
-            "add_error": noise(count, scheme.eta, source, True, self.reversed_bits),
-        }
+        binomial = partial(noise, singly=not self.config.unrolled)
+        routines = {"add_error": binomial(count, scheme.eta, source, True, self.reversed_bits)}
+        alike = not (scheme.wide_secrets or scheme.bit_reversed)
+        if self.config.unrolled or not alike:  # small code adds the secret to zeros
+            routines["make_secret"] = binomial(*secret, adds=False)
         if numbers.keccak_source != BYTES:
             routines["start_lanes"] = start(numbers.keccak_source)
-        if self.config.streamed and (scheme.wide_secrets or scheme.bit_reversed):
-            routines["add_secret"] = noise(*secret, adds=True)
+        if self.config.streamed and not alike:
+            routines["add_secret"] = binomial(*secret, adds=True)
+        return routines | {"accept_uniform": self._uniform()}
+
+    def _uniform(self) -> Routine:
+        scheme, q, source = self.scheme, self.q, self.numbers.keccak_source
+        singly = not self.config.unrolled
         if scheme.kind == "mlkem":
-            return routines | {"accept_uniform": accept(scheme.key_bits, q, numbers.keccak_source)}
+            return accept(scheme.key_bits, q, source, singly=singly)
         # Streamed products all pass through invntt, which removes their factor.
         left = 1 if self.config.streamed else self.factor
         scale = Scaling(q, scheme.wire_factor * pow(left, -1, q) % q, Range.unsigned(16))
-        limit = (1 << 16) // q * q
-        return routines | {"accept_uniform": accept(16, limit, numbers.keccak_source, scale)}
+        return accept(16, (1 << 16) // q * q, source, scale, singly)
 
     def _message(self) -> Routines:
         scheme, q, order = self.scheme, self.q, self.reversed_bits
@@ -86,7 +94,7 @@ class KemRoutines:
                 "gather": compression.gather(BLOCK, reconciliation.ROWS, 8 * q),
             }
         bits, step, rows = scheme.v_bits, scheme.message_step, scheme.ring.n // SPAN
-        encode = compression.compress(self.numbers.v_span, q, bits, self.noisy, step, order)
+        encode = compression.compress(SPAN, q, bits, self.noisy, step, order)
         if scheme.kind == "mlkem":
             return {"compress_v": encode, "decode": compression.decode(SPAN, q, bits, self.inverse)}
         return {

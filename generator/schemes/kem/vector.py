@@ -63,7 +63,7 @@ class _Kernels(KemKernels):
 
 
 class VectorKemFamily(KemFamily):
-    folder, four_way = "vector/kem", True
+    folder, four_way, hashes_at_once = "vector/kem", True, False
 
     @staticmethod
     def suits(config: SchemeConfig) -> bool:
@@ -120,7 +120,7 @@ class VectorKemFamily(KemFamily):
             rows = n // MESSAGE_BITS
             sums = {"rows": rows, "threshold": rows * q // 4, "input_range": [0, q // 2]}
             add("gather", coder.gather(), "gather", count=MESSAGE_BITS, **sums)
-        rejection = {"compare": compare({scheme.ct_bytes // 4}), "choose": choose(SEED_BYTES)}
+        rejection = {"compare": compare({scheme.ct_bytes}), "choose": choose(SEED_BYTES)}
         routines = compile_routines(rejection if scheme.rejects else {}, target, prefix, "speed")
         return Support(uniform, functions, routines)
 

@@ -22,9 +22,9 @@ def signature_routines(config: SignatureConfig, numbers: Numbers) -> dict[str, R
     if not config.unrolled:  # only the verifier unpacks t1, and does so in one small loop of C
         del tops["t1"]
     routines = {
-        "accept_uniform": accept(
-            _CANDIDATE_BITS, q, numbers.matrix_source, None, not config.unrolled
-        ),
+        "accept_uniform": accept(_CANDIDATE_BITS, q, numbers.matrix_source)
+        if config.unrolled
+        else accept(_CANDIDATE_BITS, q, numbers.matrix_source, singly=True, triples=1),
         "mark_halves": bounded.mark_halves(numbers.halves, scheme.eta),
         "keep_halves": bounded.keep_halves(numbers.halves),
         "encode_secret": bounded.pack_secret(scheme.ring.n, scheme.eta),

@@ -68,7 +68,10 @@ class Transfer:
         word = self.body.load(BYTES, part, 1, signed=False)
         for i in range(1, self.size):
             byte = self.body.load(BYTES, part + i * self.parts, 1, signed=False)
-            word = self.words.xor(word, self.words.shifted(byte, 8 * i))
+            if self.parts == 2:
+                word = self.words.or_scaled(word, byte, 8 * i)
+            else:
+                word = self.words.xor(word, self.words.shifted(byte, 8 * i))
         return word
 
     def _write(self, part: int, word: Reg) -> None:

@@ -7,6 +7,9 @@ bits in one word and the odd bits in the other.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
+from math import gcd
+from typing import NamedTuple
 
 from nttgen.generator.coding.loop import Loop
 from nttgen.generator.coding.routine import Routine
@@ -15,24 +18,40 @@ from nttgen.generator.ir.words import Words
 from nttgen.generator.symmetric.sampling.source import Source
 
 PAIRS, NIBBLES, BYTES = 0x55555555, 0x33333333, 0x0F0F0F0F  # the lower half of each
+_ENTRIES = 16  # in an iteration on lanes
 
 
-def noise(count: int, eta: int, source: Source, adds: bool, reversed_bits: int = 0) -> Routine:
-    """For an eta of 2, 3, 8 or 16; from interleaved lanes only for 2 and 8."""
-    each = 32 // eta if source.interleaved else 4 if eta == 3 else 16 // eta
+class _Sample(NamedTuple):
+    """A signed field of a word."""
 
-    def samples(loop: Loop) -> Iterator[Reg]:
+    word: Reg
+    start: int = 0
+    bits: int = 32
+
+
+def noise(
+    count: int, eta: int, source: Source, adds: bool, reversed_bits: int = 0, singly: bool = False
+) -> Routine:
+    """For an eta of 2, 3, 8 or 16; from interleaved lanes only for 2 and 8.
+
+    `singly`, an iteration takes as few bytes as it can, and not a word.
+    """
+    each = 4 // gcd(4, eta) if singly and source.bits == 8 else 4 if eta == 3 else 16 // eta
+
+    def samples(loop: Loop) -> Iterator[_Sample]:
         if source.interleaved:
-            yield from _from_lane(loop.words, eta, *next(source.lanes(loop, 1, 2 * eta)))
+            for lane in source.lanes(loop, 1, 2 * eta):
+                yield from _from_lane(loop.words, eta, *lane, adds)
             return
         bits = source.reader(loop, 1, 2 * eta)
         for _ in range(loop.period // each):
-            yield from _from_word(loop.words, eta, bits.take(2 * eta * each))
+            yield from _from_word(loop.words, eta, bits.take(2 * eta * each), each)
 
     def write(loop: Loop) -> None:
-        before = loop.coefficients(0)
-        for j, value in enumerate(samples(loop)):
-            loop.store_coefficient(0, j, loop.words.add(next(before), value) if adds else value)
+        words, before = loop.words, loop.coefficients(0)
+        for j, sample in enumerate(samples(loop)):
+            value = words.add_field(next(before), *sample) if adds else words.field(*sample, True)
+            loop.store_coefficient(0, j, value)
 
     return Routine(
         "sample_noise",
@@ -42,14 +61,14 @@ def noise(count: int, eta: int, source: Source, adds: bool, reversed_bits: int =
         count,
         write,
         source.widths(2 * eta),
-        max(each, source.bits // (2 * eta)),
+        _ENTRIES if source.interleaved else max(each, source.bits // (2 * eta)),
         reversed_bits,
     )
 
 
-def _from_lane(words: Words, eta: int, even: Reg, odd: Reg) -> Iterator[Reg]:
+def _from_lane(words: Words, eta: int, even: Reg, odd: Reg, adds: bool) -> Iterator[_Sample]:
     if eta == 8:
-        counts = words.add(_count_nibbles(words, even), _count_nibbles(words, odd))
+        counts = _count_nibbles(words, even, odd)
         a, b = (words.masked(counts, shift, BYTES) for shift in (0, 4))
         yield from _differences(words, a, b, 8, 4)
         return
@@ -57,42 +76,49 @@ def _from_lane(words: Words, eta: int, even: Reg, odd: Reg) -> Iterator[Reg]:
         words.add(words.masked(even, shift, PAIRS), words.masked(odd, shift, PAIRS))
         for shift in (0, 1)
     )
-    pairs = ([words.masked(counts, shift, NIBBLES) for counts in (plus, minus)] for shift in (0, 2))
-    halves = [_differences(words, a, b, 4, 8) for a, b in pairs]
+    bits, mask = (8, 0x03030303) if adds and words.has_byte_lanes else (4, NIBBLES)
+    pairs = ([words.masked(x, shift, mask) for x in (plus, minus)] for shift in range(0, bits, 2))
+    runs = [_differences(words, a, b, bits, 32 // bits) for a, b in pairs]
     for j in range(16):
-        yield next(halves[j % 2])
+        yield next(runs[j % len(runs)])
 
 
-def _from_word(words: Words, eta: int, word: Reg) -> Iterator[Reg]:
+def _from_word(words: Words, eta: int, word: Reg, count: int) -> Iterator[_Sample]:
     if eta == 16:
         nibbles = _count_nibbles(words, word)
         counts = words.masked(words.add_shifted(nibbles, nibbles, 4), 0, BYTES)
         # The product's top byte is the low two counts less the high two; the bytes below are small.
         weights = words.body.constant((1 << 24) + (1 << 16) - (1 << 8) - 1, "weights")
-        total = words.multiply_add(words.body.constant(1 << 23, "one half"), counts, weights)
-        yield words.shift_right(total, 24)
+        half = words.body.constant(1 << 23, "one half")
+        yield _Sample(words.multiply_add(half, counts, weights), 24, 8)
         return
     if eta == 2:
-        counts, mask, count = words.sub(word, words.masked(word, 1, PAIRS)), NIBBLES, 8
+        used = (1 << 4 * count) - 1  # a narrow mask is a cheaper constant
+        counts, mask = words.sub(word, words.masked(word, 1, PAIRS & used)), NIBBLES
     elif eta == 3:
         first, second, third = (words.masked(word, shift, 0o11111111) for shift in range(3))
-        counts, mask, count = words.add(words.add(first, second), third), 0o03030303, 4
+        counts, mask = words.add(words.add(first, second), third), 0o03030303
     else:
         nibbles = _count_nibbles(words, word)
-        counts, mask, count = words.add_shifted(nibbles, nibbles, 4), 0x000F000F, 2
+        counts, mask = words.add_shifted(nibbles, nibbles, 4), 0x000F000F
+    if count <= 2:
+        sides = [words.field(counts, eta * i, min(eta, 4), signed=False) for i in range(2 * count)]
+        yield from map(_Sample, map(words.sub, sides[::2], sides[1::2]))
+        return
     a, b = (words.masked(counts, shift, mask) for shift in (0, eta))
     yield from _differences(words, a, b, 2 * eta, count)
 
 
-def _count_nibbles(words: Words, word: Reg) -> Reg:
-    """The ones in each four bits."""
-    pairs = words.sub(word, words.masked(word, 1, PAIRS))
-    return words.add(words.masked(pairs, 0, NIBBLES), words.masked(pairs, 2, NIBBLES))
+def _count_nibbles(words: Words, *given: Reg) -> Reg:
+    """The ones in each four bits, of one word or of two together."""
+    pairs = [words.sub(word, words.masked(word, 1, PAIRS)) for word in given]
+    upper = reduce(words.add, (words.masked(each, 2, NIBBLES) for each in pairs))
+    if words.has_multiply_add:  # each upper pair counts four times in the sum, and should once
+        return words.multiply_sub(reduce(words.add, pairs), upper, words.body.constant(3))
+    return reduce(words.add, (words.masked(each, 0, NIBBLES) for each in pairs), upper)
 
 
-def _differences(words: Words, a: Reg, b: Reg, bits: int, count: int) -> Iterator[Reg]:
-    """a - b of each field. With its top bit set, no field borrows from the next."""
-    signs = words.body.constant(sum(1 << bits * (i + 1) - 1 for i in range(count)), "signs")
-    differences = words.xor(words.sub(words.add(a, signs), b), signs)
+def _differences(words: Words, a: Reg, b: Reg, bits: int, count: int) -> Iterator[_Sample]:
+    differences = words.sub_fields(a, b, bits, count)
     for i in range(count):
-        yield words.field(differences, bits * i, bits, signed=True)
+        yield _Sample(differences, bits * i, bits)

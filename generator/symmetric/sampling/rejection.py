@@ -6,6 +6,7 @@ The addresses of the stores depend on the candidates, which must therefore be pu
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import gcd
 
 from nttgen.generator.coding.loop import Loop
 from nttgen.generator.coding.quotient import Scaling
@@ -19,14 +20,21 @@ BLOCK_BATCHES = 7  # those of a block of SHAKE128, and the most that a caller gi
 
 
 def accept(
-    bits: int, limit: int, source: Source, scale: Scaling | None = None, singly: bool = False
+    bits: int,
+    limit: int,
+    source: Source,
+    scale: Scaling | None = None,
+    singly: bool = False,
+    triples: int = BLOCK_BATCHES,
 ) -> Routine:
     """Keeps the candidates below `limit`: fields of `bits`, less those above the limit's.
 
-    A batch is three lanes. `singly` it is one candidate of whole bytes, and a call takes the three.
+    A call takes three lanes, or up to so many `triples` of them. They are its batches, unless it
+    works `singly`: a batch is then the fewest candidates that fill whole bytes.
     """
     size, used, each = 2 if bits <= 16 else 4, (limit - 1).bit_length(), BATCH_BITS // bits
-    batch, most = (1, each) if singly else (each, BLOCK_BATCHES)
+    batch = 8 // gcd(8, bits) if singly else each
+    most = each // batch * triples
 
     def candidates(loop: Loop) -> Iterator[Reg]:
         if source.interleaved and bits == 16:  # cutting them out does the last exchange
@@ -52,6 +60,7 @@ def accept(
         return free
 
     parameters = {"bits": bits, "limit": limit, "batch": batch, "most_batches": most}
+    parameters |= {"batches_step": each // batch} if singly else {}
     coefficient = f"int{8 * size}_t"
     return Routine(
         "sample_accept",

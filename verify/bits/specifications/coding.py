@@ -140,14 +140,16 @@ def gather(parameters: JsonObject) -> Iterator[Claim]:
 
 def compare(parameters: JsonObject) -> Iterator[Claim]:
     """`uint32_t compare(const uint8_t *x, const uint8_t *y, size_t words, uint32_t difference)`,
-    for each of the `counts` of words: 0 just if `difference` is, and the strings are equal."""
+    for each of the `counts` of words: 0 just if `difference` is, and the strings are equal.
+    A word has 32 `bits` unless that is stated."""
     layout = Layout(parameters)
+    bits = parameters.between("bits", 8, 32) if "bits" in parameters.rest else 32
 
     def results(x: Values, y: Values, difference: Value) -> Results:
         return {RETURNED: [reduce(or_, (a ^ b for a, b in zip(x, y, strict=True)), difference)]}
 
     for words in counts(parameters, "counts"):
-        strings = (layout.string(name, 32, count=words) for name in "xy")
+        strings = (layout.string(name, bits, count=words) for name in "xy")
         yield Claim([*strings, words, Number("difference", Range.unsigned(32))], results)
 
 

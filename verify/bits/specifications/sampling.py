@@ -64,13 +64,14 @@ def accept(parameters: JsonObject) -> Iterator[Claim]:
 
     A candidate is a field of `bits`, less those above the limit's. T is int16_t if that holds a
     field. With a `factor`, each is multiplied by it modulo `q`. Without `most_batches` there is one
-    batch, and no third argument.
+    batch, and no third argument; with a `batches_step`, that argument is a multiple of it.
     """
     bits, batch = parameters.between("bits", 1, 32), parameters.between("batch", 1, MOST)
     limit, size = parameters.between("limit", 2, 2**bits), 2 if bits <= 16 else 4
     source = _source(parameters, "fields", bits)
     counted, scaled = "most_batches" in parameters.rest, "factor" in parameters.rest
-    most = parameters.between("most_batches", 1, min(MOST // batch, 32)) if counted else 1
+    step = parameters.count("batches_step", 1, least=1)
+    most = parameters.between("most_batches", step, min(MOST // batch, 32 * step)) if counted else 1
     if scaled:
         factor, q = parameters.count("factor"), parameters.count("q", least=2)
         within = parameters.range("output_range", Range.signed(8 * size))
@@ -80,6 +81,6 @@ def accept(parameters: JsonObject) -> Iterator[Claim]:
         pairs = [(x < limit, Congruent(factor * x, q, within) if scaled else x) for x in candidates]
         return {"out": Accepted(pairs, None if scaled else Range(0, limit - 1))}
 
-    for batches in range(1, most + 1):
+    for batches in range(step, most + 1, step) if counted else (1,):
         out = Buffer("out", batches * batch, 8 * size, word_bytes=size)
         yield Claim([out, source(out.count), *[batches] * counted], results)
