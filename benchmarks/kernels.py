@@ -1,4 +1,8 @@
-"""Measures the three kernels of a product, and Keccak or ChaCha20."""
+"""Measures the three kernels of a product, and Keccak or ChaCha20.
+
+A case is built for `speed` (the fastest within 8 KiB), for `size`, within the bytes of its `peer`,
+or by `default`, with no option at all.
+"""
 
 from __future__ import annotations
 
@@ -6,27 +10,60 @@ from dataclasses import replace
 
 from figures import Figures
 
-from nttgen.driver.explore.peers import PRODUCT
+from nttgen.driver.explore.peers import PRODUCT, best_peer
 from nttgen.driver.generate import compile_request
 from nttgen.driver.options.commands import GenerateOptions
 from nttgen.driver.options.requests import build_request
 from nttgen.driver.output.outputs import library_output
-from nttgen.generator.ir.library import Library
+from nttgen.generator.errors import TooLargeError
+from nttgen.generator.ir.library import Kernel, Library
+from nttgen.generator.pipeline import compile_library
 from nttgen.generator.platform import Platform
+from nttgen.generator.request import DEFAULT_MAX_BYTES, Request
 from nttgen.generator.schemes.primitives import compile_primitive
 from nttgen.targets.registry import target_for
 from nttgen.verify.folder import prove_folder, verify_folder
+
+_KERNELS = tuple(dict.fromkeys(PRODUCT))
 
 
 def compile_product(
     target: str, preset: str, optimize: str = "speed", contract: str = "lazy", tune: str = "generic"
 ) -> Library:
-    """As `nttgen generate` compiles them; by default lazily, as the peers' contracts are lazy."""
-    options = {"target": target, "preset": preset, "optimize": optimize, "contract": contract}
-    request = build_request(GenerateOptions(options | {"tune": tune}))
-    if optimize == "speed":  # the fastest within the core's usual bytes, and not the knee
-        request = replace(request, max_bytes=request.byte_limit)
-    return compile_request(replace(request, kernels=tuple(dict.fromkeys(PRODUCT))))
+    """As `nttgen generate` compiles them; but for `default` lazily, like the peers."""
+    options = {"target": target, "preset": preset, "tune": tune}
+    request = replace(build_request(GenerateOptions(options)), kernels=_KERNELS)
+    if optimize == "default":
+        return compile_request(request)
+    request = replace(request, contract=contract)
+    if optimize == "peer":
+        return _within_peers(request)
+    if optimize == "size":
+        return compile_request(replace(request, optimize="size"))
+    return compile_request(replace(request, max_bytes=request.byte_limit))
+
+
+def _within_peers(request: Request) -> Library:
+    """Each transform within its peer's bytes, and basemul within what the peers' sum then leaves."""
+    target, ring = request.platform.target, request.ring
+    room = {name: best_peer(target, ring, name).bytes for name in _KERNELS}
+    ntt = _within(request, "ntt", room["ntt"])
+    left = room["basemul"] + max(0, room["ntt"] - ntt.function.cost.bytes)
+    basemul = _within(
+        replace(request, transformed_range=ntt.contract.output_range), "basemul", left
+    )
+    inverse = replace(request, product_factor=basemul.contract.factor)
+    kernels = {"ntt": ntt, "basemul": basemul, "invntt": _within(inverse, "invntt", room["invntt"])}
+    return Library(request, kernels, request.contract)
+
+
+def _within(request: Request, name: str, limit: int) -> Kernel:
+    """The fastest that fits; if none does, the smallest."""
+    request, target = replace(request, kernels=(name,)), target_for(request.platform)
+    try:
+        return compile_library(replace(request, max_bytes=limit), target).kernels[name]
+    except TooLargeError:
+        return compile_library(replace(request, optimize="size"), target).kernels[name]
 
 
 def measure(target: str, preset: str, optimize: str = "speed") -> dict[str, Figures]:
@@ -51,7 +88,11 @@ def measure(target: str, preset: str, optimize: str = "speed") -> dict[str, Figu
 
 def measure_primitive(target: str, name: str, optimize: str = "speed") -> dict[str, Figures]:
     """The permutation or the block function, as priced."""
-    functions = compile_primitive(name, target_for(Platform(target)), "p", optimize).functions
+    limit = best_peer(target, None, name).bytes if optimize == "peer" else DEFAULT_MAX_BYTES
+    objective = "size" if optimize == "size" else "speed"
+    limits = {"max_bytes": limit} if optimize in ("speed", "peer") else {}
+    made = compile_primitive(name, target_for(Platform(target)), "p", objective, **limits)
+    functions = made.functions
     cost = next(f.cost for f in functions if f.symbol.endswith(("_permute", "_block")))
     floor = cost.categories["arithmetic"]
     return {name: Figures(cost.cycles, cost.bytes, cost.stack_bytes, cost.instructions, floor)}

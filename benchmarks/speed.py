@@ -16,22 +16,14 @@ import kernels
 import rtl
 import schemes
 import signatures
-from figures import Case, Figures, Recorded, select
+from figures import Figures, Recorded, select
 from page import Tables, each, publish, table
 from rtl_cores import DESIGNS
 
-from nttgen.driver.explore.peers import PRODUCT, best_peer, product_cycles
+from nttgen.driver.explore.peers import PRODUCT, Peer, best_peer
 from nttgen.generator.presets import PRESETS
 
-HEADLINE = [
-    ("cortex-m4f", "newhope1024"),
-    ("cortex-m4f", "mlkem"),
-    ("cortex-m4f", "mldsa"),
-    ("cortex-m3", "mldsa"),
-    ("cortex-m0", "newhope1024"),
-    ("rv32im", "mlkem"),
-    ("mips64", "newhope1024"),
-]
+BUILT = {"speed": "fastest", "peer": "in the peer's bytes", "size": "smallest"}
 MEASURES = {
     "ring": kernels.measure,
     "primitive": kernels.measure_primitive,
@@ -50,46 +42,70 @@ def beside(ours: int, theirs: int | None) -> tuple[object, ...]:
     return ours, theirs, theirs and ours / theirs
 
 
-def ring_tables(recorded: Recorded) -> Tables:
-    summary, details, headline = [], [], []
-    for (_, target, preset, _), ours in select(recorded, "ring").items():
-        ring = PRESETS[preset].ring()
-        peers = {name: best_peer(target, ring, name) for name in ours}
-        whole = beside(product(ours), product_cycles(target, ring))
-        ntt = beside(ours["ntt"].cycles, peers["ntt"] and peers["ntt"].cycles)
-        summary.append((target, preset, *whole, *ntt))
+def _sum(found: dict[str, Figures] | dict[str, Peer | None]) -> tuple[int | None, int | None]:
+    """The cycles of a product and the bytes of its three kernels, where all are known."""
+    if not all(found.values()):
+        return None, None
+    sizes = [each.bytes for each in found.values()]
+    return sum(found[name].cycles for name in PRODUCT), sum(sizes) if all(sizes) else None
+
+
+def _peers(target: str, preset: str) -> dict[str, Peer | None]:
+    return {name: best_peer(target, PRESETS[preset].ring(), name) for name in PRODUCT}
+
+
+def product_table(recorded: Recorded, optimize: str) -> str:
+    rows = []
+    for (_, target, preset, _), ours in select(recorded, "ring", optimize).items():
+        cycles, size = map(beside, _sum(ours), _sum(_peers(target, preset)))
+        rows.append((target, preset, *cycles, *size))
+    return table("Target, Ring, Cycles, Peers, Ratio, Bytes, Peers, Ratio", rows)
+
+
+def kernel_table(recorded: Recorded, optimize: str) -> str:
+    rows = []
+    for (_, target, preset, _), ours in select(recorded, "ring", optimize).items():
         for name, own in ours.items():
-            peer = peers[name]
+            peer = _peers(target, preset)[name]
             cycles = beside(own.cycles, peer and peer.cycles)
-            more = (own.bytes, peer and peer.bytes, own.instructions, own.floor, own.latency_3)
-            details.append((target, preset, name, *cycles, *more, peer and peer.source))
-    for target, preset in HEADLINE:
-        ring, ours = PRESETS[preset].ring(), product(recorded[Case("ring", target, preset)])
-        theirs, language = product_cycles(target, ring), best_peer(target, ring, "ntt").language
-        headline.append((target, preset, ours, f"{theirs:,} ({language})", f"{theirs / ours:.2f}×"))
-    smallest = []
-    for (_, target, preset, _), ours in select(recorded, "ring", "size").items():
-        own, peer = ours["ntt"], best_peer(target, PRESETS[preset].ring(), "ntt")
-        smallest.append((target, preset, own.bytes, peer.bytes, own.cycles, peer.cycles))
+            more = own.instructions, own.floor, own.latency_3, peer and peer.source
+            row = target, preset, name, *cycles, own.bytes, peer and peer.bytes
+            rows.append((*row, *more) if optimize == "speed" else row)
+    more = ", Instructions, Floor, Latency 3, The peer's source" * (optimize == "speed")
+    return table(f"Target, Ring, Kernel, Cycles, Peer, Ratio, Bytes, Peer{more}", rows)
+
+
+def headline_table(recorded: Recorded) -> str:
+    rows = []
+    for case, default in select(recorded, "ring", "default").items():
+        peers = _peers(case.target, case.subject)
+        cycles, size = _sum(peers)
+        ours = map(_sum, (default, recorded[case._replace(optimize="peer")]))
+        cells = (cell for c, b in ours for cell in (f"{c:,} ({cycles / c:.2f}×)", b))
+        rows.append(
+            (case.target, case.subject, f"{cycles:,} ({peers['ntt'].language})", size, *cells)
+        )
+    heading = "Target, Ring, Best published: cycles, Bytes, nttgen by default: cycles, Bytes"
+    return table(f"{heading}, Held to their size: cycles, Bytes", rows)
+
+
+def ring_tables(recorded: Recorded) -> Tables:
     return {
-        "headline": table("Target, Ring, nttgen, Best published, Speed-up", headline),
-        "summary": table("Target, Ring, Product, Peers, Ratio, ntt, Peer, Ratio", summary),
-        "kernels": table(
-            "Target, Ring, Kernel, Cycles, Peer, Ratio, Bytes, Peer, Instructions, Floor, "
-            "Latency 3, The peer's source",
-            details,
-        ),
-        "size": table("Target, Ring, Bytes, Peer, Cycles, Peer", smallest),
+        "headline": headline_table(recorded),
+        **{f"products: {o}": product_table(recorded, o) for o in ("peer", "default", "speed")},
+        **{f"kernels: {o}": kernel_table(recorded, o) for o in ("peer", "speed", "size")},
     }
 
 
 def primitive_table(recorded: Recorded) -> Tables:
     rows = []
-    for (_, target, name, _), found in select(recorded, "primitive").items():
-        own, peer = found[name], best_peer(target, None, name)
-        more = (own.bytes, peer and peer.bytes, own.instructions, own.floor, peer and peer.source)
-        rows.append((target, name, *beside(own.cycles, peer and peer.cycles), *more))
-    heading = "Target, Primitive, Cycles, Peer, Ratio, Bytes, Peer, Instructions, Floor"
+    for (kind, target, name, optimize), found in recorded.items():
+        if kind == "primitive" and found:
+            own, peer = found[name], best_peer(target, None, name)
+            cycles = beside(own.cycles, peer and peer.cycles)
+            more = own.bytes, peer and peer.bytes, own.instructions, own.floor, peer and peer.source
+            rows.append((name, target, BUILT[optimize], *cycles, *more))
+    heading = "Primitive, Target, Built, Cycles, Peer, Ratio, Bytes, Peer, Instructions, Floor"
     return {"primitives": table(f"{heading}, The peer's source", rows)}
 
 
