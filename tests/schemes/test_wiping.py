@@ -15,7 +15,10 @@ void __stack_chk_fail(void) { for (;;) {} }
 """
 # Far more than any allowance, in a leaf, with a secret at its far end.
 IN_A_LEAF = "    for (const uint8_t *end = in + size;"
-HUGE_FRAME = (IN_A_LEAF, "volatile uint32_t huge[5000]; huge[size & 7] = load32(in);\n" + IN_A_LEAF)
+HUGE_FRAME = (
+    IN_A_LEAF,
+    "volatile uint32_t huge[5000]; huge[(uintptr_t)in & 1] = load32(in);\n" + IN_A_LEAF,
+)
 
 
 def failures(folder, target, compiler, flags, edits=(), header_edit=None, optimized=False):
