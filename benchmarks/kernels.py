@@ -44,14 +44,13 @@ def compile_product(
 
 
 def _within_peers(request: Request) -> Library:
-    """Each transform within its peer's bytes, and basemul within what the peers' sum then leaves."""
+    """Each transform within its peer's bytes, and basemul within its own and ntt's rest."""
     target, ring = request.platform.target, request.ring
     room = {name: best_peer(target, ring, name).bytes for name in _KERNELS}
     ntt = _within(request, "ntt", room["ntt"])
     left = room["basemul"] + max(0, room["ntt"] - ntt.function.cost.bytes)
-    basemul = _within(
-        replace(request, transformed_range=ntt.contract.output_range), "basemul", left
-    )
+    request = replace(request, transformed_range=ntt.contract.output_range)
+    basemul = _within(request, "basemul", left)
     inverse = replace(request, product_factor=basemul.contract.factor)
     kernels = {"ntt": ntt, "basemul": basemul, "invntt": _within(inverse, "invntt", room["invntt"])}
     return Library(request, kernels, request.contract)
