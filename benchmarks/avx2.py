@@ -31,6 +31,7 @@ def ours(preset, contract, scratch):
         target="avx2",
         contract=contract,
         kernels=list(BUFFERS),
+        max_bytes=16384,  # the fastest, and not the knee
         no_check=True,
         output=folder,
     )

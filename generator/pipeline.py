@@ -18,6 +18,7 @@ from nttgen.generator.reductions.catalogue import arithmetics
 from nttgen.generator.request import Request, check_request
 from nttgen.generator.transform.compiler import TransformCompiler, lazy_range
 from nttgen.generator.transform.plan import parse_plan
+from nttgen.generator.transform.vector import with_lazy_products
 
 _OFFER_SPACING = 0.002  # offers differ by this share of their cycles at least
 
@@ -84,9 +85,10 @@ def _compile_kernels(
 
 
 def _ordered(request: Request, target: Target) -> Request:
-    """The checked request, in the target's own order where it leaves the order free."""
+    """The checked request, with the order and the products that suit vectors, where it may."""
     check_request(request)
     words = target.vectors.get(request.ring.coefficient_bytes)
+    request = with_lazy_products(request) if words else request
     plain = request.input_order == request.output_order == "natural" and request.packing != "single"
     own = own_order(request.ring, words) if request.any_order and words and plain else None
     return replace(request, order=own.name) if own else request

@@ -6,7 +6,7 @@ one route for the whole transform. A pass may end anywhere on it, and store the 
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from math import gcd, lcm
@@ -14,18 +14,41 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nttgen.generator.composition import LAZY
+from nttgen.generator.contract import HALFWORD, Range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.code import Body, Values
 from nttgen.generator.ir.riffle import Move, Riffle, rearranged, riffled
 from nttgen.generator.ir.vector import Shuffle, VectorWords
 from nttgen.generator.pointwise.arrangement import most_lanes, riffle_for, stored_order
 from nttgen.generator.reductions.arithmetic import Arithmetic, Twiddle
-from nttgen.generator.reductions.vector import VectorArithmetic
+from nttgen.generator.reductions.vector import VectorArithmetic, montgomery_result
+from nttgen.generator.request import Request
 from nttgen.generator.transform.flow import FlowBuilder, FlowOp, FlowOptions
 from nttgen.generator.transform.lowering import Problem
 from nttgen.generator.transform.network import COOLEY_TUKEY
 from nttgen.generator.transform.plan import PassPlan
 from nttgen.generator.transform.span import Span, as_loops
+
+
+def with_lazy_products(request: Request) -> Request:
+    """Lets products of 16 bits skip their last reduction, if a third of a lane holds them.
+
+    Cooley-Tukey layers take so much at almost no cost, as they only add to what they are given.
+    """
+    ring, q, size = request.ring, request.ring.q, request.ring.q - 1
+    pinned = request.input_range or request.transformed_range or request.inverse_input_range
+    if pinned or request.contract != LAZY or request.optimize == "size":
+        return request
+    for _ in range(ring.layers):
+        size += montgomery_result(Range.within(size * (q // 2)), q, 16).size
+    products = montgomery_result(Range.within(ring.degree * size**2), q, 16)
+    if not q <= products.size <= HALFWORD.hi // 3:
+        return request
+    free = request.butterfly == "auto" and not request.inverse_plan
+    return replace(
+        request, inverse_input_range=products, butterfly=COOLEY_TUKEY if free else request.butterfly
+    )
 
 
 class WholeTwiddle(Twiddle):
