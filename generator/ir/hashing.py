@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar
 
-from nttgen.generator.ir.code import Body, Reg, Values
+from nttgen.generator.ir.code import Body, Pointer, Reg, Values
 
 
 class HashWords(ABC):
@@ -35,6 +36,14 @@ class HashWords(ABC):
     def rotate(self, a: Reg, distance: int) -> Reg:
         """Each word, to the left."""
 
+    # Only words of 32 bits offer the rest, for rows of four.
+
     def turn(self, a: Reg, distance: int) -> Reg:
-        """Lane i takes the word of lane i + distance. Only four words of 32 bits offer it."""
+        """In each row, lane i takes the word of lane i + distance."""
+        raise NotImplementedError
+
+    def load_rows(self, pointer: Pointer, offsets: Sequence[int]) -> Reg:
+        raise NotImplementedError
+
+    def store_rows(self, pointer: Pointer, offsets: Sequence[int], rows: Reg) -> None:
         raise NotImplementedError

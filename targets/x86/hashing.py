@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
-from nttgen.generator.ir.code import Body, Reg, Values
+from nttgen.generator.ir.code import Body, Pointer, Reg, Values
 from nttgen.generator.ir.hashing import HashWords
 from nttgen.targets.x86.words import Avx2Words
+
+_ROW_BYTES = 16
 
 
 class Lane(HashWords):
@@ -73,5 +76,18 @@ class Row(_Vector):
     def turn(self, a: Reg, distance: int) -> Reg:
         return self._op("vpshufd", a, sum((i + distance) % 4 << 2 * i for i in range(4)))
 
+    def load_rows(self, pointer: Pointer, offsets: Sequence[int]) -> Reg:
+        first, *second = (self.body.load(pointer, offset, _ROW_BYTES) for offset in offsets)
+        return self.body.op("vinserti128", first, *second, 1) if second else first
 
-HASH_WORDS = {(each.lanes, each.bits): each for each in (Lane, FourLanes, Row)}
+    def store_rows(self, pointer: Pointer, offsets: Sequence[int], rows: Reg) -> None:
+        for half, offset in enumerate(offsets):
+            row = self.body.op("vextracti128", rows, 1) if half else rows
+            self.body.store(pointer, offset, _ROW_BYTES, row)
+
+
+class TwoRows(Row):
+    lanes, tail = 8, ""
+
+
+HASH_WORDS = {(each.lanes, each.bits): each for each in (Lane, FourLanes, Row, TwoRows)}

@@ -9,6 +9,7 @@ from nttgen.generator.contract import reverse_bits
 from nttgen.generator.ir.modular import centred
 from nttgen.generator.ir.target import Target
 from nttgen.generator.schemes.kem.config import KemConfig
+from nttgen.generator.symmetric.chacha.rows import WAYS
 from nttgen.generator.symmetric.sampling.source import BYTES, WORDS, Source, keccak_source
 
 SPAN = 256  # coefficients in a call, unless they are streamed or scattered
@@ -36,13 +37,15 @@ def derive_numbers(config: KemConfig, target: Target) -> Numbers:
     places = (reverse_bits(i, ring.n.bit_length() - 1) for i in range(0, ring.n, PLACE_STEP))
     hashed = keccak_source(target, config.has_lanes and config.unrolled)
     cipher = scheme.kind == "exchange"
+    wide = target.hash_words and config.optimize == "speed" and not config.direct_noise
+    noise_bits = _CIPHER_BITS * (WAYS if wide else 1) if cipher else _HASH_BITS
     streamed = BLOCK if scheme.kind == "mlkem" else GROUP
     return Numbers(
         roots=tuple(centred(root, ring.q) for root in roots),
         places=tuple(places) if scheme.bit_reversed else (),
         keccak_source=hashed,
         noise_source=(WORDS if cipher else hashed) if config.seeded_noise else BYTES,
-        noise_count=(_CIPHER_BITS if cipher else _HASH_BITS) // (2 * scheme.eta),
+        noise_count=noise_bits // (2 * scheme.eta),
         unpacked=streamed if config.streamed else SPAN,
         compared=4 if config.unrolled else 1,
     )

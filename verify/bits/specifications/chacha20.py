@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from nttgen.generator.contract import Range
 from nttgen.generator.json_object import JsonObject
 from nttgen.isa_models.algebra import Value
-from nttgen.verify.bits.claim import Buffer, Claim
+from nttgen.verify.bits.claim import Buffer, Claim, Results
 
 _QUARTER_ROUNDS = (
     *((0, 4, 8, 12), (1, 5, 9, 13), (2, 6, 10, 14), (3, 7, 11, 15)),
@@ -25,8 +25,15 @@ def chacha20(words: Sequence[Value]) -> list[Value]:
     return [(x + y) % 2**32 for x, y in zip(s, words, strict=True)]
 
 
-def block(_: JsonObject) -> Iterator[Claim]:
-    """`void block(uint32_t out[16], const uint32_t words[16])`; `out` may be `words`."""
-    out = Buffer("out", 16, 32, word_bytes=4)
-    words = Buffer("words", 16, 32, Range.unsigned(32), word_bytes=4, may_be="out")
-    yield Claim([out, words], lambda words: {"out": chacha20(words)})
+def block(parameters: JsonObject) -> Iterator[Claim]:
+    """`void block(uint32_t out[16], const uint32_t words[16])`, or so many `blocks` in a row.
+
+    `out` may be `words`.
+    """
+    count = 16 * (parameters.between("blocks", 1, 8) if "blocks" in parameters.rest else 1)
+
+    def results(words: Sequence[Value]) -> Results:
+        return {"out": [x for at in range(0, count, 16) for x in chacha20(words[at : at + 16])]}
+
+    words = Buffer("words", count, 32, Range.unsigned(32), word_bytes=4, may_be="out")
+    yield Claim([Buffer("out", count, 32, word_bytes=4), words], results)

@@ -137,7 +137,7 @@ def native_words(order: ByteOrder, data: bytes) -> bytes:
 def chacha20_cases(secrets: Secrets, order: ByteOrder) -> Iterator[Case]:
     native = partial(native_words, order)
     state, out = ("state", 0), ("out", 0)
-    for i, size in enumerate((0, 1, 4, 63, 64, 65, 130, 256)):
+    for i, size in enumerate((0, 1, 4, 63, 64, 65, 130, 323)):
         key, nonce, counter = secrets(32), secrets(12), (0, 1, 0xFFFF, 0x7FFFFFFE)[i % 4]
         stream = key_stream(key, nonce, counter, size + 128)
         buffers = {
