@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from nttgen.generator.coding.decomposition import Decomposer
 from nttgen.generator.coding.loop import Loop
-from nttgen.generator.coding.quotient import divider
 from nttgen.generator.coding.routine import Routine
 from nttgen.generator.ir.code import Reg
 from nttgen.generator.json_object import Json
@@ -28,12 +28,11 @@ class Rounding:
 
     def pack_high(self) -> Routine:
         def write(loop: Loop) -> None:
-            words, out, whole = loop.words, loop.writer(0, self.bits), self.values == 1 << self.bits
+            parts, out = self._parts(loop), loop.writer(0, self.bits)
+            whole = self.values == 1 << self.bits  # so that packing drops the last step
             for value in loop.loads(1, 4):
-                high = self._steps(loop, self._residue(loop, value))
-                if not whole:  # the last step counts as 0
-                    high = words.if_negative(words.add_number(high, -self.values), high)
-                out.put(high, self.bits, fits=not whole)
+                steps = parts.steps(self._residue(loop, value))
+                out.put(steps if whole else parts.high(steps), self.bits, fits=not whole)
 
         arguments, summary = "uint8_t *out, const int32_t *a", "Packs the high bits"
         parameters, widths = self._parameters, (self.bits,)
@@ -41,14 +40,10 @@ class Rounding:
 
     def low_part(self) -> Routine:
         def write(loop: Loop) -> None:
-            words, constant = loop.words, loop.body.constant
+            parts = self._parts(loop)
             for j, value in enumerate(loop.loads(1, 4)):
                 residue = self._residue(loop, value)
-                high = self._steps(loop, residue)
-                low = words.multiply_sub(residue, high, constant(2 * self.gamma2, "2 gamma2"))
-                # The last step counts as 0, and is q - 1, so what is left of it is one less.
-                room = words.sub(constant(self.values - 1), high)
-                loop.store(0, j, words.add_shifted(low, room, 31), 4)
+                loop.store(0, j, parts.low(residue, parts.steps(residue)), 4)
 
         arguments, summary = "int32_t *out, const int32_t *a", "Gives the low bits"
         return Routine("low_part", self._parameters, arguments, summary, self.count, write)
@@ -108,12 +103,8 @@ class Rounding:
     def _residue(self, loop: Loop, x: Reg) -> Reg:
         return loop.words.add(x, loop.words.if_negative(x, loop.body.constant(self.q, "q")))
 
-    def _steps(self, loop: Loop, residue: Reg) -> Reg:
-        """Over 2 gamma2, to the nearest and with ties down."""
-        words, by = loop.words, divider(2 * self.gamma2, self.q + self.gamma2)
-        short = words.shift_right(words.add_number(residue, self.gamma2 - 1), by.before, False)
-        multiplier = loop.body.constant(by.multiplier, f"2^{by.before + by.after} / (2 gamma2)")
-        return words.shift_right(words.multiply(short, multiplier), by.after, signed=False)
+    def _parts(self, loop: Loop) -> Decomposer:
+        return Decomposer(loop.words, loop.body.constant, self.q, self.gamma2)
 
 
 def norm(count: int) -> Routine:

@@ -11,6 +11,7 @@ from nttgen.generator.schemes.kernels import SchemeKernels
 from nttgen.generator.schemes.signature.family import SignatureFamily
 from nttgen.generator.schemes.signature.numbers import derive_numbers
 from nttgen.generator.schemes.signature.parameters import DROPPED_BITS, Prehash
+from nttgen.generator.symmetric.sampling.small import half_limit
 from nttgen.generator.vector_coding.functions import Functions
 from nttgen.generator.vector_coding.sampling import Uniform, keep_marked, mark_below
 from nttgen.generator.vector_coding.signature import SignatureCoder, unpack
@@ -41,7 +42,7 @@ class VectorSignatureFamily(SignatureFamily):
         functions.add_accept(numbers.uniform, q)
 
         values, halves = 2 * scheme.eta + 1, numbers.halves
-        limit, s = 16 // values * values, bits["s"]
+        limit, s = half_limit(scheme.eta), bits["s"]
         nest = mark_below(target, 4, limit, halves)
         add("mark_halves", nest, "mark_below", count=halves, bits=4, limit=limit)
         add("keep_halves", keep_marked(target, 4, halves), "keep_marked", count=halves, bits=4)

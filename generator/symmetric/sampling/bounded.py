@@ -8,20 +8,16 @@ from nttgen.generator.coding.quotient import divider
 from nttgen.generator.coding.routine import Routine
 from nttgen.generator.ir.code import Reg
 from nttgen.generator.symmetric.keccak.build import is_interleaved
+from nttgen.generator.symmetric.sampling.small import HALF_BITS, half_limit
 
-_BITS = 4
 _EACH = 0x11111111  # a one in each half-byte
 
 
-def _limit(eta: int) -> int:
-    return (1 << _BITS) // (2 * eta + 1) * (2 * eta + 1)
-
-
 def mark_halves(count: int, eta: int) -> Routine:
-    limit = _limit(eta)
+    limit = half_limit(eta)
 
     def write(loop: Loop) -> None:
-        words, marks, halves = loop.words, loop.writer(0, 1), loop.reader(1, _BITS)
+        words, marks, halves = loop.words, loop.writer(0, 1), loop.reader(1, HALF_BITS)
         constant = loop.body.constant
         for _ in range(loop.period // 8):  # eight side by side, in a word
             word = halves.take(8)
@@ -35,17 +31,20 @@ def mark_halves(count: int, eta: int) -> Routine:
             marks.put(words.xor(above, constant(0xFF)), 8)
 
     arguments = "uint8_t *marks, const uint8_t *halves"
-    summary, parameters = f"A bit for each half-byte below {limit}", {"bits": _BITS, "limit": limit}
-    return Routine("mark_below", parameters, arguments, summary, count, write, (1, _BITS))
+    summary, parameters = (
+        f"A bit for each half-byte below {limit}",
+        {"bits": HALF_BITS, "limit": limit},
+    )
+    return Routine("mark_below", parameters, arguments, summary, count, write, (1, HALF_BITS))
 
 
 def keep_halves(count: int) -> Routine:
     def write(loop: Loop) -> Reg:
-        words, halves, marks = loop.words, loop.reader(1, _BITS), loop.reader(2, 1)
+        words, halves, marks = loop.words, loop.reader(1, HALF_BITS), loop.reader(2, 1)
         free = loop.body.carry(loop.body.argument(0), "out")
         pointer: Reg = free
         for _ in range(loop.period):
-            half, mark = halves.take(_BITS), marks.take(1)
+            half, mark = halves.take(HALF_BITS), marks.take(1)
             if is_interleaved(loop.target):  # so a pointer is a word
                 following = words.add_scaled(pointer, mark, 1)
             else:
@@ -57,12 +56,12 @@ def keep_halves(count: int) -> Routine:
 
     return Routine(
         "keep_marked",
-        {"bits": _BITS},
+        {"bits": HALF_BITS},
         "int16_t *out, const uint8_t *halves, const uint8_t *marks",
         "Keeps the marked half-bytes, and gives their end",
         count,
         write,
-        (_BITS, 1),
+        (HALF_BITS, 1),
         returns="int16_t *",
     )
 
@@ -74,8 +73,8 @@ def pack_secret(count: int, eta: int) -> Routine:
         words, constant, out = loop.words, loop.body.constant, loop.writer(0, bits)
         for half in loop.loads(1, signed=False):
             field = half
-            if _limit(eta) > values:
-                by = divider(values, _limit(eta))
+            if half_limit(eta) > values:
+                by = divider(values, half_limit(eta))
                 scaled = words.multiply(half, constant(by.multiplier, f"2^{by.after} / {values}"))
                 whole = words.shift_right(scaled, by.after, signed=False)
                 field = words.multiply_sub(half, whole, constant(values))
