@@ -42,10 +42,11 @@ class Loop:
         counts = self.body.counts
         self._spans = [period * prod(counts[depth + 1 :]) for depth in range(len(counts))]
         self._steps: dict[Pointer, tuple[int, ...]] = {}
+        self.ordered = False  # see `LoopNest`
 
     def nest(self, comment: str, result: Reg | None, repeat: int | None) -> LoopNest:
         times = None if repeat is None else self.body.argument(repeat)
-        return LoopNest(self.body, self._steps, comment, repeat=times, result=result)
+        return LoopNest(self.body, self._steps, comment, self.ordered, times, result=result)
 
     def loads(
         self, argument: int, size: int = 2, first: int = 0, signed: bool = True

@@ -75,25 +75,28 @@ def exceeds(count: int, bits: int, q: int) -> Routine:
     )
 
 
-def compare(sizes: set[int], bits: int = 32) -> Routine:
-    """For strings of any of these numbers of bytes, so many bits at a time."""
-    counts = sorted(8 * size // bits for size in sizes)
+def compare(sizes: set[int], step: int = 4) -> Routine:
+    """For strings of any of these numbers of bytes, in steps of one byte or of whole words."""
+    bits, run = min(8 * step, 32), -(-step // 4)
 
     def write(loop: Loop) -> Reg:
-        x, y = (loop.reader(argument, bits).take(bits) for argument in (0, 1))
+        words, x, y = loop.words, loop.reader(0, bits), loop.reader(1, bits)
         difference = loop.body.carry(loop.body.argument(3), "difference")
-        difference.following = loop.words.bit_or(difference, loop.words.xor(x, y))
+        found: Reg = difference
+        for _ in range(run):
+            found = words.bit_or(found, words.xor(x.take(bits), y.take(bits)))
+        difference.following = found
         return difference
 
-    unit = "words" if bits == 32 else "bytes"
     return Routine(
         "compare",
-        {"counts": counts, "bits": bits},
-        f"const uint8_t *x, const uint8_t *y, size_t {unit}, uint32_t difference",
-        f"Sets those bits of `difference` in which any two {unit} differ",
-        counts[-1],
+        {"counts": sorted(size // step for size in sizes), "bits": bits, "run": run},
+        "const uint8_t *x, const uint8_t *y, size_t steps, uint32_t difference",
+        f"Sets bits of `difference` wherever x and y differ, in steps of {8 * step} bits",
+        max(sizes) // step * run,
         write,
         (bits,),
+        run,
         returns="uint32_t",
         repeat=2,
     )

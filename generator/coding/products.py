@@ -63,9 +63,9 @@ def add_products(count: int, q: int, bits: int, given: Range) -> Routine:
 
         for j in range(0, loop.period, 2):
             (a0, a1), root = pair(factors, j), loop.body.load(roots, j, 2)
-            turned = _reduced(loop, words.multiply(a1, root), q)
+            turned = _cleared(loop, words.multiply(a1, root), q)
             b0, b1 = fields.take(bits), fields.take(bits)
-            even = _cleared(loop, words.multiply_add(words.multiply(turned, b1), a0, b0), q)
+            even = _cleared(loop, words.multiply_add(words.multiply_top(turned, b1), a0, b0), q)
             odd = _cleared(loop, words.multiply_add(words.multiply(a0, b1), a1, b0), q)
             for k, (total, term) in enumerate(zip(pair(sums, j), (even, odd), strict=True)):
                 loop.store(0, j + k, words.add_shifted(total, term, MONTGOMERY_BITS))

@@ -14,6 +14,7 @@ from nttgen.generator.json_object import Json
 
 # Loops are unrolled to so many entries, and to half as many where they serve only odd addresses.
 _ENTRIES = {"speed": 8, "stack": 4, "size": 1}
+_LONG_BODY = 100  # statements, beside which a loop's own cycles are too few to be worth a copy
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ def _function(
     loop = routine.loop(target, aligned, small=entries == 1)
     nest = loop.nest(routine.summary, routine.write(loop), routine.repeat)
     copies = min(entries, routine.count) // loop.period if routine.repeat is None else 1
+    if len(loop.body.statements) > _LONG_BODY:
+        copies = 1
     facts: Json = {"count": routine.count}
     if aligned:
         facts["alignment"] = 4

@@ -41,7 +41,7 @@ class Words:
     has_multiply_add: ClassVar[bool] = False
     # `add_shifted` and `sub_shifted` cost no more than `add`.
     has_shifted_operand: ClassVar[bool] = False
-    # `add_field` and `sub_fields` are one instruction each, on bytes.
+    # `add_field` and `sub_fields` are one instruction each on bytes, and `widened` is there.
     has_byte_lanes: ClassVar[bool] = False
     # `montgomery_of_sum` is there, and takes negative terms.
     has_wide_sum: ClassVar[bool] = False
@@ -162,6 +162,10 @@ class Words:
         """total + a * b, where only the signed low half of a counts, and b fits in such a half."""
         return self.multiply_add(total, self.low_bits(a, 16, signed=True), b)
 
+    def multiply_top(self, a: Reg, b: Reg) -> Reg:
+        """(a >> 16) * b, where b fits in a signed half."""
+        return self.multiply(self.shift_right(a, 16), b)
+
     def add_shifted(self, a: Reg, b: Reg, bits: int) -> Reg:
         """a + (b >> bits), with b signed."""
         return self.add(a, self.shift_right(b, bits))
@@ -219,6 +223,10 @@ class Words:
         """a - b in each of so many fields, whose top bits are clear in both."""
         signs = self.body.constant(sum(1 << bits * (i + 1) - 1 for i in range(count)), "signs")
         return self.xor(self.sub(self.add(a, signs), b), signs)  # so no field borrows
+
+    def widened(self, a: Reg) -> tuple[Reg, Reg]:
+        """Four signed bytes as two words of two halves each; only where `has_byte_lanes`."""
+        raise NotImplementedError
 
     def joined(self, low: Reg, high: Reg, start: int, bits: int) -> Reg:
         """`low`, which is below 2^start, with the low bits of `high` above it."""

@@ -105,11 +105,17 @@ class DspWords(Thumb2Words):
     def sub_fields(self, a: Reg, b: Reg, bits: int, count: int) -> Reg:
         return self.body.op("ssub8", a, b) if bits == 8 else super().sub_fields(a, b, bits, count)
 
+    def widened(self, a: Reg) -> tuple[Reg, Reg]:
+        return self._exchange_halves(self.body.op("sxtb16", a), self.body.op("sxtb16_ror", a, 8))
+
     def _exchange_halves(self, low: Reg, high: Reg) -> tuple[Reg, Reg]:
         return self.body.op("pkhbt_lsl", low, high, 16), self.body.op("pkhtb_asr", high, low, 16)
 
     def multiply_add_half(self, total: Reg, a: Reg, b: Reg) -> Reg:
         return self.body.op("smlabb", a, b, total)
+
+    def multiply_top(self, a: Reg, b: Reg) -> Reg:
+        return self.body.op("smultb", a, b)
 
     def high(self, a: Reg, b: Reg) -> Reg:
         return self.body.op("smmul", a, b)

@@ -13,10 +13,11 @@ from nttgen.generator.symmetric.chacha.rows import WAYS
 from nttgen.generator.symmetric.sampling.source import BYTES, WORDS, Source, keccak_source
 
 SPAN = 256  # coefficients in a call, unless they are streamed or scattered
-BLOCK = 32  # and then so many: their fields fill whole words
+WIDE_BLOCK = 32  # of noise with 3 bits on each side: three lanes
 GROUP = 64  # that NewHope samples from one hash
 PLACE_STEP = 16  # a routine's first entry is a multiple of this
-_HASH_BITS, _CIPHER_BITS = 1024, 2048  # of noise, from one permutation or four blocks
+# Of noise: from one permutation, or from as many blocks as vectors make at once.
+_HASH_BITS, _CIPHER_BITS = 1024, 512 * WAYS
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Numbers:
     keccak_source: Source
     noise_source: Source
     noise_count: int  # coefficients in a call
+    block: int  # likewise, where they are streamed or summed across rows
     unpacked: int  # likewise
     compared: int  # bytes in each step of a comparison
     place_step: int = PLACE_STEP
@@ -37,15 +39,15 @@ def derive_numbers(config: KemConfig, target: Target) -> Numbers:
     places = (reverse_bits(i, ring.n.bit_length() - 1) for i in range(0, ring.n, PLACE_STEP))
     hashed = keccak_source(target, config.has_lanes and config.unrolled)
     cipher = scheme.kind == "exchange"
-    wide = target.hash_words and config.optimize == "speed" and not config.direct_noise
-    noise_bits = _CIPHER_BITS * (WAYS if wide else 1) if cipher else _HASH_BITS
-    streamed = BLOCK if scheme.kind == "mlkem" else GROUP
+    # NewHope holds a block for each of its rows, and reconciliation two.
+    frugal = cipher or (config.streamed and scheme.kind != "mlkem")
     return Numbers(
         roots=tuple(centred(root, ring.q) for root in roots),
         places=tuple(places) if scheme.bit_reversed else (),
         keccak_source=hashed,
         noise_source=(WORDS if cipher else hashed) if config.seeded_noise else BYTES,
-        noise_count=noise_bits // (2 * scheme.eta),
-        unpacked=streamed if config.streamed else SPAN,
-        compared=4 if config.unrolled else 1,
+        noise_count=(_CIPHER_BITS if cipher else _HASH_BITS) // (2 * scheme.eta),
+        block=GROUP // 2 if frugal else GROUP,
+        unpacked=GROUP if config.streamed else SPAN,
+        compared=8 if config.unrolled else 1,
     )

@@ -10,7 +10,7 @@ from nttgen.generator.coding.quotient import Scaling
 from nttgen.generator.coding.routine import Routine
 from nttgen.generator.contract import Range
 from nttgen.generator.schemes.kem.config import KemConfig
-from nttgen.generator.schemes.kem.numbers import BLOCK, GROUP, SPAN, Numbers
+from nttgen.generator.schemes.kem.numbers import GROUP, SPAN, WIDE_BLOCK, Numbers
 from nttgen.generator.schemes.kem.parameters import SEED_BYTES
 from nttgen.generator.symmetric.sampling.noise import noise
 from nttgen.generator.symmetric.sampling.rejection import accept
@@ -38,10 +38,12 @@ class KemRoutines:
         # Small code packs ML-KEM's secret as a sum with zeros.
         as_sum = scheme.kind == "mlkem" and not config.unrolled
         if config.streamed or not (config.keeps_seed or as_sum):
-            routines["pack"] = packing.pack_residues(SPAN, self.q, transformed)
+            routines["pack_residues"] = packing.pack_residues(SPAN, self.q, transformed)
         if not config.streamed:
             product = self.outputs["dot" if scheme.rank > 1 else "basemul"]
-            routines["pack_sum"] = packing.pack_residues(SPAN, self.q, product, transformed)
+            routines["pack_residues_sum"] = packing.pack_residues(
+                SPAN, self.q, product, transformed
+            )
         routines["unpack"] = packing.unpack(self.numbers.unpacked, scheme.key_bits)
         if scheme.kind == "mlkem":
             routines["exceeds"] = packing.exceeds(SPAN, scheme.key_bits, self.q)
@@ -51,7 +53,7 @@ class KemRoutines:
             u = SPAN * (scheme.u_bits or scheme.key_bits)
             sizes = {u // 8, SPAN * scheme.v_bits // 8}
             sizes |= {SEED_BYTES} if scheme.kind == "cca" else set()
-            routines["compare"] = packing.compare(sizes, 8 * self.numbers.compared)
+            routines["compare"] = packing.compare(sizes, self.numbers.compared)
             routines["choose"] = packing.choose(SEED_BYTES)
         return routines | (self._products() if config.streamed else {})
 
@@ -59,7 +61,7 @@ class KemRoutines:
         scheme, numbers = self.scheme, self.numbers
         count, source = numbers.noise_count, numbers.noise_source
         secret = (
-            (BLOCK, scheme.secret_eta, BYTES)
+            (WIDE_BLOCK, scheme.secret_eta, BYTES)
             if scheme.wide_secrets
             else (count, scheme.eta, source)
         )
@@ -86,12 +88,13 @@ class KemRoutines:
 
     def _message(self) -> Routines:
         scheme, q, order = self.scheme, self.q, self.reversed_bits
+        block = self.numbers.block
         if scheme.kind == "exchange":
             return {
-                "locate": reconciliation.locate(BLOCK, q, self.noisy, order),
-                "make_hint": reconciliation.make_hint(BLOCK, q),
-                "follow_hint": reconciliation.follow_hint(BLOCK, q, self.noisy, order),
-                "gather": compression.gather(BLOCK, reconciliation.ROWS, 8 * q),
+                "locate": reconciliation.locate(block, q, self.noisy, order),
+                "make_hint": reconciliation.make_hint(block, q),
+                "follow_hint": reconciliation.follow_hint(block, q, self.noisy, order),
+                "gather": compression.gather(block, reconciliation.ROWS, 8 * q),
             }
         bits, step, rows = scheme.v_bits, scheme.message_step, scheme.ring.n // SPAN
         encode = compression.compress(SPAN, q, bits, self.noisy, step, order)
@@ -99,8 +102,8 @@ class KemRoutines:
             return {"compress_v": encode, "decode": compression.decode(SPAN, q, bits, self.inverse)}
         return {
             "compress_v": encode,
-            "distances": compression.distances(BLOCK, q, bits, self.inverse, order),
-            "gather": compression.gather(BLOCK, rows, rows * q // 4),
+            "distances": compression.distances(block, q, bits, self.inverse, order),
+            "gather": compression.gather(block, rows, rows * q // 4),
         }
 
     def _products(self) -> Routines:
@@ -108,7 +111,7 @@ class KemRoutines:
         fields = Range.unsigned(bits)
         held = self.outputs["ntt"].hull(fields)
         if self.scheme.kind == "mlkem":
-            return {"add_products": products.add_products(BLOCK, self.q, bits, held)}
+            return {"add_products": products.add_products(self.numbers.block, self.q, bits, held)}
         if ring.degree == 1:
             return {"multiply_entries": products.multiply_entries(GROUP, self.q, held, fields)}
         column = products.multiply_column(ring.degree, ring.blocks, self.q, held, fields)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import reduce
+from itertools import islice
 from math import gcd
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ def noise(
     `singly`, an iteration takes as few bytes as it can, and not a word.
     """
     each = 4 // gcd(4, eta) if singly and source.bits == 8 else 4 if eta == 3 else 16 // eta
+    paired = source.interleaved and eta == 8 and not adds  # a word's bytes are neighbours
 
     def samples(loop: Loop) -> Iterator[_Sample]:
         if source.interleaved:
@@ -49,13 +51,19 @@ def noise(
 
     def write(loop: Loop) -> None:
         words, before = loop.words, loop.coefficients(0)
+        if paired and words.has_byte_lanes:
+            for j, sample in islice(enumerate(samples(loop)), 0, None, 4):
+                for k, pair in enumerate(words.widened(sample.word)):
+                    loop.body.store(loop.pointer(0, 16), 2 * j + 4 * k, 4, pair)
+            return
         for j, sample in enumerate(samples(loop)):
             value = words.add_field(next(before), *sample) if adds else words.field(*sample, True)
             loop.store_coefficient(0, j, value)
 
     return Routine(
         "sample_noise",
-        {"eta": eta, "adds": adds, **source.parameters},
+        {"eta": eta, "adds": adds, **source.parameters}
+        | ({"output_alignment": 4} if paired else {}),
         f"int16_t *a, {source.type} *bits",
         f"{'Adds' if adds else 'Gives'} the ones among {eta} bits, less those among the next {eta}",
         count,

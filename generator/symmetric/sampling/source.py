@@ -75,16 +75,21 @@ def start(source: Source) -> Routine:
 
     def write(loop: Loop) -> None:
         body, words, size = loop.body, loop.words, 4 if source.interleaved else 8
-        state, zero = loop.pointer(0, 0), body.constant(0)
-        seed = loop.fetched(loop.pointer(1, 0), range(0, 8 * SEED_LANES, size), size, signed=True)
+        state, seed, zero = loop.pointer(0, 0), loop.pointer(1, 0), body.constant(0)
         tail: tuple[Reg, ...] = (body.argument(2),)
         if source.interleaved:
             tail = words.low_bits(tail[0], 16, False), words.shift_right(tail[0], 16, False)
             for distance in (8, 4, 2, 1):
                 tail = words.exchange(tail[0], tail[1], distance)
-        offsets = range(0, 8 * LANES, size)
-        for offset, word in zip(offsets, chain(seed, tail, repeat(zero)), strict=False):
+        later = range(8 * SEED_LANES, 8 * LANES, size)
+        for offset, word in zip(later, chain(tail, repeat(zero)), strict=False):
             body.store(state, offset, size, word)
+        # Three at a time, in the registers that need not be saved.
+        loop.ordered = True
+        for first in range(0, 8 * SEED_LANES, 3 * size):
+            offsets = range(first, min(first + 3 * size, 8 * SEED_LANES), size)
+            for offset, word in [(at, body.load(seed, at, size)) for at in offsets]:
+                body.store(state, offset, size, word)
 
     return Routine(
         "sample_start",

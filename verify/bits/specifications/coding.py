@@ -11,7 +11,7 @@ from nttgen.generator.contract import HALFWORD, Range
 from nttgen.generator.json_object import JsonObject
 from nttgen.isa_models.algebra import Value
 from nttgen.verify.bits.claim import RETURNED, Claim, Number, Results
-from nttgen.verify.bits.specifications.layout import Layout, counts, modulus
+from nttgen.verify.bits.specifications.layout import MOST, Layout, counts, modulus
 
 Values = Sequence[Value]
 
@@ -139,18 +139,20 @@ def gather(parameters: JsonObject) -> Iterator[Claim]:
 
 
 def compare(parameters: JsonObject) -> Iterator[Claim]:
-    """`uint32_t compare(const uint8_t *x, const uint8_t *y, size_t words, uint32_t difference)`,
-    for each of the `counts` of words: 0 just if `difference` is, and the strings are equal.
-    A word has 32 `bits` unless that is stated."""
-    layout = Layout(parameters)
+    """`uint32_t compare(const uint8_t *x, const uint8_t *y, size_t steps, uint32_t difference)`,
+    for each of the `counts` of steps: 0 just if `difference` is, and the strings are equal.
+
+    A step is a `run` of fields of `bits`: by default, one word.
+    """
+    layout, run = Layout(parameters), parameters.count("run", 1, least=1)
     bits = parameters.between("bits", 8, 32) if "bits" in parameters.rest else 32
 
     def results(x: Values, y: Values, difference: Value) -> Results:
         return {RETURNED: [reduce(or_, (a ^ b for a, b in zip(x, y, strict=True)), difference)]}
 
-    for words in counts(parameters, "counts"):
-        strings = (layout.string(name, bits, count=words) for name in "xy")
-        yield Claim([*strings, words, Number("difference", Range.unsigned(32))], results)
+    for steps in counts(parameters, "counts", MOST // run):
+        strings = (layout.string(name, bits, count=run * steps) for name in "xy")
+        yield Claim([*strings, steps, Number("difference", Range.unsigned(32))], results)
 
 
 def choose(parameters: JsonObject) -> Iterator[Claim]:

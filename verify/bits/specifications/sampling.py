@@ -56,6 +56,7 @@ def noise(parameters: JsonObject) -> Iterator[Claim]:
     if max(layout.places()) >= layout.count and not adds:
         raise ValueError("only noise that is added may be in bit-reversed order")
     out = layout.polynomial("out", HALFWORD if adds else None)
+    out = replace(out, alignment=parameters.count("output_alignment", 1))
     yield Claim([out, source(2 * eta * layout.count)], results)
 
 
