@@ -10,7 +10,8 @@ from nttgen.templates.environment import banner, render
 def render_adapter(adapter: Adapter, manifest: Manifest, prefix: str) -> dict[str, str]:
     name, namespace = adapter.name, LIBRARIES[adapter.name].namespace
     contracts = [kernel.contract for kernel in manifest.kernels.values()]
-    templates = {f"{prefix}_backend.h": name, f"{prefix}_fips202.h": "fips202"}
+    templates = {f"{prefix}_backend.h": name}
+    templates |= {f"{prefix}_{each}.h": each for each in ("fips202", "permutation")}
     return {
         file: render(
             f"native/{template}.h.j2",

@@ -1,6 +1,7 @@
 """`--backend`, inside the real libraries."""
 
 import re
+from hashlib import shake_128
 from itertools import product
 from random import Random
 
@@ -44,6 +45,10 @@ def backend(library, target, *options):
     return output("generate", "--backend", library, "--target", target, *plan)
 
 
+def keccak_for(target):
+    return output("scheme", "keccak", "--prefix", "fips202", "--target", target)
+
+
 def sources():
     try:
         return library_sources()
@@ -54,8 +59,7 @@ def sources():
 def built(library, level, folder, elf, native=True, optimize="-O1", flags=()):
     target = read_manifest(folder).target
     toolchain("gnu", target), sources()
-    keccak = output("scheme", "keccak", "--prefix", "fips202", "--target", target)
-    return build(library, level, folder, keccak, elf, native, optimize, flags)
+    return build(library, level, folder, keccak_for(target), elf, native, optimize, flags)
 
 
 def symbols_run(library, level, machine):
@@ -140,12 +144,31 @@ def test_the_samplers_take_any_lengths(tmp_path, library, target):
         assert found == candidates(f"{space}_rej_uniform{name}", data)[:wanted]
 
 
-def adapter_alone(tmp_path, library, folder):
+@pytest.mark.parametrize(
+    "target", [QUICK_CORE, *(pytest.param(t, marks=pytest.mark.sweep) for t in ("mips64", "avx2"))]
+)
+def test_the_permutation_keeps_plain_lanes(tmp_path, target):
+    folder, keccak = backend("mlkem-native", target), keccak_for(target)
+    files = [adapter_alone(tmp_path, "mlkem-native", folder, "permutation")]
+    files += [keccak / name for name in read_manifest(keccak).sources]
+    machine = Machine(toolchain("gnu", target).build(files, tmp_path / "a.elf", [keccak]), target)
+    lane = ">u8" if target == "mips64" else "<u8"
+    for ways in (1, 4)[: 1 + (target == "avx2")]:
+        texts = [Random(k).randbytes(167) for k in range(ways)]
+        padded = np.frombuffer(b"".join(text + b"\x9f" + bytes(32) for text in texts), "<u8")
+        states = machine.place(padded.astype(lane).tobytes())
+        assert machine.call(f"mlk_keccak_f1600_x{ways}_native", states).value == 0
+        found = np.frombuffer(machine.read(states, 200 * ways), lane).astype("<u8")
+        blocks = [state[:21].tobytes() for state in found.reshape(ways, 25)]
+        assert blocks == [shake_128(text).digest(168) for text in texts]
+
+
+def adapter_alone(tmp_path, library, folder, header="backend"):
     space, source = LIBRARIES[library].namespace.upper(), tmp_path / "user.c"
     source.write_text(
         f"#define {space}_INLINE __attribute__((used))\n"
         f"#define {space}_CONFIG_MULTILEVEL_WITH_SHARED\n"
-        f'#include "{next(folder.glob("*_backend.h"))}"\n'
+        f'#include "{next(folder.glob(f"*_{header}.h"))}"\n'
     )
     return source
 
