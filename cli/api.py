@@ -24,8 +24,7 @@ from nttgen.driver import prove as proving
 from nttgen.driver import scheme as schemes
 from nttgen.driver import verify as checking
 from nttgen.driver.explore import exploration
-from nttgen.driver.explore.hardware import Core, HardwareExploration
-from nttgen.driver.explore.results import Exploration, Plan
+from nttgen.driver.explore.results import Core, Exploration, Plan, Row, SchemePlan
 from nttgen.driver.options import commands
 from nttgen.driver.options.base import Options
 from nttgen.driver.options.names import resolve
@@ -39,12 +38,12 @@ __all__ = [
     "CheckError",
     "Core",
     "Exploration",
-    "HardwareExploration",
     "Manifest",
     "Outcome",
     "Plan",
     "Report",
     "RequestError",
+    "SchemePlan",
     "build",
     "explore",
     "generate",
@@ -94,6 +93,11 @@ def _refusing_unknown(function: Callable[_P, _R]) -> Callable[_P, _R]:
         return function(*arguments, **keywords)
 
     return call
+
+
+def _from_row(record: type[Options], row: Row, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    explored = record.from_words(row.words).changed()
+    return {**keywords, **{key: value for key, value in explored.items() if keywords[key] is None}}
 
 
 def _read(record: type[_O], parameters: Mapping[str, Any]) -> _O:
@@ -163,16 +167,14 @@ def generate(
     A `Plan` from `explore` brings its ring, target and options; keywords override them.
     """
     given = dict(locals())
-    if isinstance(plan, Plan | Core):
-        explored = commands.GenerateOptions.from_words(plan.words).changed()
-        given["plan"] = None
-        given |= {key: value for key, value in explored.items() if given[key] is None}
+    if isinstance(plan, Row):
+        given = _from_row(commands.GenerateOptions, plan, given | {"plan": None})
     return _passed(generation.generate(_read(commands.GenerateOptions, given), progress))
 
 
 @_refusing_unknown
 def scheme(
-    name: str,
+    name: SchemePlan | str,
     *,
     target: Name = None,
     registers: Number = None,
@@ -188,6 +190,9 @@ def scheme(
     direct_noise: Flag = None,
     keccak: Name = None,
     prng: Name = None,
+    max_flash: Number = None,
+    max_stack: Number = None,
+    calls: Names = None,
     reduction: Name = None,
     max_bytes: Number = None,
     merge: Merge = None,
@@ -202,8 +207,14 @@ def scheme(
     max_cycles: Budget = None,
     progress: Progress = silent,
 ) -> Outcome:
-    """Write, test and prove a whole scheme, or Keccak or ChaCha20, or raise `CheckError`."""
-    return _passed(schemes.scheme(name, _read(commands.SchemeOptions, locals()), progress))
+    """Write, test and prove a whole scheme, or Keccak or ChaCha20, or raise `CheckError`.
+
+    A `SchemePlan` from `explore` brings its scheme, target and options; keywords override them.
+    """
+    given = dict(locals())
+    if isinstance(name, SchemePlan):
+        given, name = _from_row(commands.SchemeOptions, name, given), name.scheme
+    return _passed(schemes.scheme(name, _read(commands.SchemeOptions, given), progress))
 
 
 @_refusing_unknown
@@ -256,6 +267,7 @@ def prove(
 
 @_refusing_unknown
 def explore(
+    scheme: Name = None,
     *,
     preset: Name = None,
     n: Number = None,
@@ -263,6 +275,12 @@ def explore(
     ring: Name = None,
     root: Number = None,
     layers: Number = None,
+    short_key: Flag = None,
+    direct_noise: Flag = None,
+    keccak: Name = None,
+    max_flash: Number = None,
+    max_stack: Number = None,
+    calls: Names = None,
     target: Names = None,
     kernel: Name = None,
     registers: Number = None,
@@ -307,8 +325,11 @@ def explore(
     no_check: Flag = None,
     jobs: Number = None,
     progress: Progress = silent,
-) -> Exploration | HardwareExploration:
-    """Price many plans, check those on the Pareto front, and write the reports."""
+) -> Exploration[Any]:
+    """Price many plans, check those on the Pareto front, and write the reports.
+
+    They are `Plan`s for a ring, `SchemePlan`s for a scheme, and `Core`s for Verilog.
+    """
     return exploration.explore(_read(commands.ExploreOptions, locals()), progress)
 
 

@@ -30,6 +30,8 @@ class _TextOption(click.Option):
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         kind = self.option.kind
+        if self.option.key == "scheme":
+            return list(map(CompletionItem, _scheme_names(ctx, self, incomplete)))
         if kind in (FILE, FOLDER):
             return [CompletionItem(incomplete, type=kind.metavar.lower())]
         return [CompletionItem(name) for name in kind.choices if name.startswith(incomplete)]
@@ -45,6 +47,16 @@ class _SectionedCommand(click.Command):
         for title, rows in sections.items():
             with formatter.section(title):
                 formatter.write_dl(rows, col_max=28)
+
+
+def scheme_argument(required: bool = True) -> click.Argument:
+    return click.Argument(["name"], required=required, shell_complete=_scheme_names)
+
+
+def _scheme_names(_context: click.Context, _parameter: object, incomplete: str) -> list[str]:
+    from nttgen.driver.options.requests import SCHEME_NAMES
+
+    return [name for name in SCHEME_NAMES if name.startswith(incomplete)]
 
 
 def options_command(

@@ -29,6 +29,7 @@ _HEADINGS = {
     "cycles_latency_3": "at latency 3",
     "code_bytes": "code bytes",
     "table_bytes": "tables",
+    "flash_bytes": "flash",
     "stack_bytes": "stack",
 }
 _MOST_FAILURES = 20  # in text; JSON and JUnit have them all
@@ -74,6 +75,8 @@ def print_outcome(outcome: Outcome) -> None:
     for name, found in outcome.reports.items():
         _print_report(name, found)
     if outcome.written and outcome.manifest:
+        if flash := outcome.manifest.extra.get("flash"):
+            click.echo(f"Flash: {flash['bytes']:,} bytes, with C compiled by {flash['compiler']}.")
         if "verification" not in outcome.reports:
             click.echo("Neither tested nor proved; `nttgen verify` and `nttgen prove` do that.")
         sources, header = outcome.manifest.sources, outcome.manifest.header

@@ -39,6 +39,10 @@ class Outcome:
                 self.manifest.hardware.modules.items() if self.manifest.hardware else ()
             ):
                 figures[name] = {"interval": module.interval, "latency": module.latency}
+            if flash := self.manifest.extra.get("flash"):
+                sizes = {f"{name} alone": size for name, size in flash.get("alone", {}).items()}
+                for name, size in ({"total": flash["bytes"]} | sizes).items():
+                    figures[name] = {"flash_bytes": size}
         for name, measured in self.reports.get("verification", Report()).figures.items():
             figures[name] = figures.get(name, {}) | measured
         return figures

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 
 from nttgen.driver.advice import advised
 from nttgen.driver.hardware import make_newhope
-from nttgen.driver.options.commands import KernelLimitGroup, ProtocolGroup, SchemeOptions
-from nttgen.driver.options.requests import build_platform, resolve_scheme, scheme_prefix, target_of
+from nttgen.driver.options.commands import SchemeOptions
+from nttgen.driver.options.requests import resolve_scheme, scheme_prefix, target_of
+from nttgen.driver.options.schemes import build_scheme_request
 from nttgen.driver.outcome import Outcome
 from nttgen.driver.output.delivery import check, destination, prepare, publish
 from nttgen.driver.output.outputs import Output, primitive_output, scheme_output
 from nttgen.generator.errors import RequestError
 from nttgen.generator.hardware_entry import VERILOG
-from nttgen.generator.request import Request
 from nttgen.generator.schemes.build import compile_scheme
 from nttgen.generator.schemes.catalogue import family_for
-from nttgen.generator.schemes.config import SchemeConfig
-from nttgen.generator.schemes.primitives import PRIMITIVES, compile_primitive
+from nttgen.generator.schemes.primitives import compile_primitive
 from nttgen.targets.registry import target_for
 from nttgen.verify.report import Progress, silent
 
@@ -33,26 +31,28 @@ def scheme(
 
 def make_scheme(name: str, options: SchemeOptions, progress: Progress = silent) -> Output:
     """A scheme, or a primitive alone. Nothing is written."""
-    name = resolve_scheme(name)
     if options.target == VERILOG:
-        return make_newhope(name, options)
-    platform, prefix = build_platform(options), scheme_prefix(name, options)
-    command, optimize = options.command("scheme", name), options.optimize
-    if name in PRIMITIVES:
-        for key in ("short_key", "direct_noise", "keccak", *KernelLimitGroup.table):
-            if key in options.changed() and key != "max_bytes":
-                option = options.table[key].name
-                raise RequestError(f"--{option} is for whole schemes; drop it for {name}")
+        return make_newhope(resolve_scheme(name), options)
+    request = build_scheme_request(name, options)
+    if options.max_flash or options.max_stack:
+        from nttgen.driver.budget.ladder import Ladder
+
+        ladder = Ladder(request, progress)
+        progress("dividing the budget")
+        return ladder.output(options)
+    if request.calls:
+        raise RequestError(
+            "--calls says what --max-flash and --max-stack count; give one of them, or drop it"
+        )
+    config, platform, prefix = request.config, request.platform, request.prefix
+    command, target = options.command("scheme", config.name), target_for(platform)
+    if not request.kernels:
         primitive = compile_primitive(
-            name, target_for(platform), prefix, optimize, max_bytes=options.max_bytes
+            config.name, target, prefix, config.optimize, max_bytes=options.max_bytes
         )
         return primitive_output(primitive, platform, command)
-
-    platform = replace(platform, wipes=False)  # the C wipes once, for all that it calls
-    family = family_for(SchemeConfig(name, **options.changed(ProtocolGroup)), target_for(platform))
+    family = family_for(config, target)
     progress("searching for plans")
-    limits = options.changed(KernelLimitGroup)
-    request = Request(family.scheme.ring, platform, f"{prefix}_poly", **limits)
-    kernels = advised(lambda each: family.kernels(each, target_for(each.platform)), request)
+    kernels = advised(lambda each: family.kernels(each, target_for(each.platform)), request.kernels)
     progress("generating the hashes")
-    return scheme_output(compile_scheme(family, prefix, kernels, target_for(platform)), command)
+    return scheme_output(compile_scheme(family, prefix, kernels, target), command)

@@ -76,6 +76,16 @@ class SignatureEntry:
 
 
 @dataclass(frozen=True)
+class Bounds:
+    """On a whole scheme, in bytes."""
+
+    flash: int | None
+    stack: int | None
+    calls: tuple[str, ...]  # the symbols that they count; without any, everything
+    beneath_bytes: int  # of stack, that the assembly and the wipe take under the frames of C
+
+
+@dataclass(frozen=True)
 class Manifest:
     target: str
     command: str
@@ -92,6 +102,7 @@ class Manifest:
     hardware: HardwareEntry | None = None  # of Verilog, whose `header` is the file list
     routines: dict[str, RoutineEntry] = field(default_factory=dict)  # by symbol
     signature: SignatureEntry | None = None
+    bounds: Bounds | None = None
 
     @property
     def whole(self) -> SchemeEntry | SignatureEntry | None:
@@ -126,6 +137,8 @@ def manifest_text(manifest: Manifest) -> str:
         data["scheme"] = _flatten(manifest.scheme)
     if manifest.signature:
         data["signature"] = _flatten(manifest.signature)
+    if manifest.bounds:
+        data["bounds"] = {key: value for key, value in asdict(manifest.bounds).items() if value}
     data |= manifest.extra
     data |= {key: value for key in ("files", "proof") if (value := getattr(manifest, key))}
     # A list of numbers takes one line.
@@ -202,6 +215,7 @@ def _manifest(data: JsonObject) -> Manifest:
         contract=data.choice("contract", KINDS, LAZY) if "contract" in data.rest else None,
         hardware=hardware,
         routines=_routines(data.child("routines")),
+        bounds=_bounds(data.child("bounds")) if "bounds" in data.rest else None,
         extra=data.rest,
     )
     if not 0 < len(manifest.sources) <= _MOST_ITEMS:
@@ -282,6 +296,11 @@ def _signature(data: JsonObject) -> SignatureEntry:
     keypair, sign, verify = (data.symbol(key) for key in ("keypair", "sign", "verify"))
     pk, sk, size = (data.count(f"{key}_bytes", least=1) for key in ("pk", "sk", "signature"))
     return SignatureEntry(data.take("name", str), keypair, sign, verify, pk, sk, size, data.rest)
+
+
+def _bounds(data: JsonObject) -> Bounds:
+    flash, stack = (data.count(key, None, least=1) for key in ("flash", "stack"))
+    return Bounds(flash, stack, data.strings("calls", ()), data.count("beneath_bytes"))
 
 
 def _platform(data: JsonObject) -> PlatformOptions:

@@ -12,6 +12,7 @@ from nttgen.generator.ring import Ring
 from nttgen.isa_models.cores import CORES
 from nttgen.verify.bits.verdict import mislabellings
 from nttgen.verify.calls.follow import follow_calls
+from nttgen.verify.checks.bounds import check_bounds
 from nttgen.verify.checks.chaining import record_chain
 from nttgen.verify.checks.claims import claim_findings, support_check
 from nttgen.verify.checks.expressions import wrong_expression
@@ -64,6 +65,8 @@ def verify_folder(folder: Path, toolchain: str = "zig", progress: Progress = sil
             report.extend(verify_scheme(folder, manifest, tools, progress))
         elif not manifest.kernels:
             report.extend(verify_primitive(folder, manifest, tools, progress))
+        if manifest.bounds and manifest.target in CORES:
+            report.extend(check_bounds(folder, manifest, tools, progress))
     except BuildError as error:
         report.record("build", "assembles", str(error))
     return report

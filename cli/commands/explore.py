@@ -3,46 +3,42 @@
 from __future__ import annotations
 
 import shlex
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from nttgen.arguments import options_command
+from nttgen.arguments import options_command, scheme_argument
 from nttgen.driver.options.commands import ExploreOptions
 from nttgen.driver.options.groups import JsonGroup
+from nttgen.generator.errors import RequestError
 from nttgen.main import INTERRUPTED
 from nttgen.terminal import print_json, print_table, progress, styled
 
 if TYPE_CHECKING:
-    from nttgen.driver.explore.hardware import HardwareExploration
     from nttgen.driver.explore.results import Exploration
 
 _MOST_REASONS = 8  # for each target; the files have them all
 
 
-@options_command(ExploreOptions, JsonGroup)
-def command(options: ExploreOptions, shown: JsonGroup) -> int:
-    """Weigh cycles against bytes, stack and registers, over many plans.
+@options_command(ExploreOptions, JsonGroup, arguments=[scheme_argument(required=False)])
+def command(options: ExploreOptions, shown: JsonGroup, name: str | None) -> int:
+    """Weigh cycles against bytes and stack, over many plans of a kernel or a whole scheme.
 
     \b
         nttgen explore --preset mlkem --target cortex-m0 -o out/mlkem-plans
         nttgen explore --preset newhope1024 --target cortex-m4,rv32im --max-bytes 2K
+        nttgen explore mlkem768 --target cortex-m4f
 
-    An option of `generate` pins or bounds its axis. Ctrl-C keeps what was found.
+    An option of `generate` or `scheme` pins or bounds its axis. Ctrl-C keeps what was found.
     """
     from nttgen.driver.explore.exploration import explore
-    from nttgen.driver.explore.hardware import HardwareExploration
 
+    if name is not None and options.scheme is not None:
+        raise RequestError("the scheme is named twice; keep NAME or --scheme")
     with progress() as step:
-        found = explore(options, step)
+        found = explore(options if name is None else options.replace(scheme=name), step)
     if shown.json:
         print_json(found.as_json())
-    elif isinstance(found, HardwareExploration):
-        headings = ("cycles", "latency", "LUTs (Yosys)", "flip-flops", "DSPs", "block RAMs")
-        rows = [(*core.figures, shlex.join(core.options)) for core in found.plans]
-        print_table((*headings, "options for generate"), rows)
-        click.echo()
-        _print_summary(found)
     else:
         for target in found.targets:
             _print_target(found, target)
@@ -50,14 +46,15 @@ def command(options: ExploreOptions, shown: JsonGroup) -> int:
     return INTERRUPTED if found.interrupted else 0 if found.passed else 1
 
 
-def _print_target(found: Exploration, target: str) -> None:
+def _print_target(found: Exploration[Any], target: str) -> None:
     front = [plan for plan in found.front if plan.target == target]
     count = sum(plan.target == target for plan in found.plans)
-    click.echo(f"{found.kernel} on {target}: {len(front)} of {count} plans are on the Pareto front")
+    subject = found.scheme or found.kernel
+    click.echo(f"{subject} on {target}: {len(front)} of {count} plans are on the Pareto front")
     if front:
         print_table(
-            ("cycles (modelled)", "bytes", "stack", "registers", "options for generate"),
-            [(*plan.figures, shlex.join(plan.options)) for plan in front],
+            (*front[0].HEADINGS.values(), f"options for {front[0].VERB}"),
+            [(*plan.figures, shlex.join(plan.options) or "(none)") for plan in front],
         )
     impossible = [each for each in found.impossible if each.target == target]
     if impossible:
@@ -70,7 +67,10 @@ def _print_target(found: Exploration, target: str) -> None:
     click.echo()
 
 
-def _print_summary(found: Exploration | HardwareExploration) -> None:
+def _print_summary(found: Exploration[Any]) -> None:
+    if found.scheme:
+        workload, compiler = found.method["workload"], found.method["compiler"]
+        click.echo(f"Cycles are for {workload}. Flash is with C compiled by {compiler}.")
     for plan in found.plans:
         for failure in plan.failures:
             click.echo(f"{styled('FAILED', 'red')}: {plan.command}\n  {failure}")
@@ -79,5 +79,6 @@ def _print_summary(found: Exploration | HardwareExploration) -> None:
     if proved := found.proved:
         click.echo(f"{styled('Tested and proved', 'green')}: {proved} of {len(found.front)} plans.")
     elif found.passed:
-        click.echo("The plans are neither tested nor proved; `nttgen generate` does that.")
+        verb = found.plans[0].VERB
+        click.echo(f"The plans are neither tested nor proved; `nttgen {verb}` does that.")
     click.echo(f"Wrote {found.folder}: explore.html, explore.json and explore.csv.")

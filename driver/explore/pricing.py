@@ -11,8 +11,9 @@ from typing import Any
 
 from nttgen.driver.advice import advised
 from nttgen.driver.explore.peers import PRODUCT
-from nttgen.driver.explore.results import FAILED, PROVED, Impossible, Plan
+from nttgen.driver.explore.results import Impossible, Plan
 from nttgen.driver.explore.space import Trial
+from nttgen.driver.explore.steps import failures_of
 from nttgen.driver.options.commands import AxesGroup, RequestOptions
 from nttgen.driver.options.groups import RingGroup
 from nttgen.driver.options.requests import build_request
@@ -59,7 +60,7 @@ def refuse(given: Given, kernel: str) -> None:
     advised(lambda request: _library(request, kernel), _request(given))
 
 
-def check(plan: Plan, kernel: str, toolchain: str) -> Plan:
+def failures(plan: Plan, kernel: str, toolchain: str) -> list[str]:
     """Build a plan again from its printed options alone, then emulate and prove it."""
     from nttgen.verify.folder import prove_folder, verify_folder
 
@@ -68,14 +69,14 @@ def check(plan: Plan, kernel: str, toolchain: str) -> Plan:
     explored = replace(library, kernels={each.contract.operation: each for each in calls})
     with library_output(explored, "nttgen explore").staged() as folder:
         reports = [run(folder, toolchain) for run in (verify_folder, prove_folder)]
-    failures = [f"{x.subject}: {x.name}: {x.detail}" for each in reports for x in each.failures]
-    if not failures and not CORES[plan.target].ports:  # whose prices only rank plans
+    found = failures_of(reports)
+    if not found and not CORES[plan.target].ports:  # whose prices only rank plans
         emulated = sum(reports[0].figures[each.contract.operation]["cycles"] for each in calls)
         if abs(emulated - plan.cycles) > _TOLERANCE * emulated:
-            failures.append(f"it was priced at {plan.cycles} cycles, but takes {emulated}")
+            found.append(f"it was priced at {plan.cycles} cycles, but takes {emulated}")
     if (rebuilt := _figures(calls)) != plan.figures:
-        failures.append(f"its options give the figures {rebuilt}, not {plan.figures}")
-    return replace(plan, status=FAILED if failures else PROVED, failures=tuple(failures))
+        found.append(f"its options give the figures {rebuilt}, not {plan.figures}")
+    return found
 
 
 def _request(given: Given) -> Request:
@@ -152,7 +153,7 @@ def _plan(given: Given, calls: Sequence[Kernel]) -> Plan:
         MERGE.spell(first.merge),
         dict(categories),
         first.bounds,
-        tuple(RequestOptions(given).words(RingGroup)),
+        ring_options=tuple(RequestOptions(given).words(RingGroup)),
     )
 
 

@@ -31,6 +31,7 @@ from nttgen.driver.options.values import (
     FOLDER,
     RANGE,
     REGISTERS,
+    SIZE,
     WORDS,
     Kind,
     choice,
@@ -95,7 +96,19 @@ class KernelLimitGroup(Options, section="Kernels"):
     unroll = PlanGroup.unroll.again()
 
 
-class SchemeOptions(PlatformGroup, ProtocolGroup, KernelLimitGroup, PrefixGroup, DeliveryGroup):
+class BoundGroup(Options, section="Bounds on a whole scheme"):
+    max_flash = optional(SIZE, "Assembly, tables and compiled C together.")
+    max_stack = optional(SIZE, "Of the deepest call.")
+    calls = Option(
+        replace(WORDS, metavar="NAME,..."),
+        "Count only these functions, such as verify, for a program that calls no others.",
+        (),
+    )
+
+
+class SchemeOptions(
+    PlatformGroup, ProtocolGroup, BoundGroup, KernelLimitGroup, PrefixGroup, DeliveryGroup
+):
     pass
 
 
@@ -169,10 +182,26 @@ class AxesGroup(FreedomGroup, TimingGroup, ContractGroup, ArithmeticGroup, PlanG
     """What tells one plan from another, for the same ring and target."""
 
 
+class ExploredSchemeGroup(Options, section="A whole scheme, in place of a ring"):
+    scheme = optional(Kind("NAME", str), "As for `nttgen scheme`; NAME alone does the same.")
+    short_key = ProtocolGroup.short_key.again()
+    direct_noise = ProtocolGroup.direct_noise.again()
+    keccak = ProtocolGroup.keccak.again()
+    max_flash = BoundGroup.max_flash.again()
+    max_stack = BoundGroup.max_stack.again()
+    calls = BoundGroup.calls.again()
+
+
+class _ObjectiveGroup(Options, section="Plan"):
+    optimize = ProtocolGroup.optimize.again()
+
+
 class ExploreOptions(
     RingGroup,
+    ExploredSchemeGroup,
     _ExplorationGroup,
     AxesGroup,
+    _ObjectiveGroup,
     FolderGroup,
     CheckGroup,
     section="Exploration",

@@ -9,6 +9,7 @@ from pathlib import Path
 from nttgen.driver.options.groups import DeliveryGroup
 from nttgen.driver.outcome import Outcome
 from nttgen.driver.output.extras import extra_files
+from nttgen.driver.output.flash import with_flash
 from nttgen.driver.output.folder import at_rest, check_destination, real
 from nttgen.driver.output.outputs import Output
 from nttgen.driver.output.record import content_of, digest
@@ -46,16 +47,20 @@ def destination(options: DeliveryGroup, prefix: str, target: str) -> Path:
     folder = options.output or default_folder(prefix, target)
     check_destination(folder)
     if not options.no_check:
-        from nttgen.verify.emulator.machine import require_engine
-
-        require_tools() if target == VERILOG else find_toolchain(options.toolchain, target)
-        require_engine(target)
+        require_checks(options.toolchain, target)
     return folder
+
+
+def require_checks(toolchain: str, target: str) -> None:
+    from nttgen.verify.emulator.machine import require_engine
+
+    require_tools() if target == VERILOG else find_toolchain(toolchain, target)
+    require_engine(target)
 
 
 def complete(output: Output, options: DeliveryGroup, folder: Path) -> tuple[Output, list[str]]:
     """The output with its build files and their digests, as it would stand in the folder."""
-    manifest, prefix = output.manifest, output.prefix
+    manifest, prefix = with_flash(output).manifest, output.prefix
     files = {**output.files, **({} if manifest.hardware else build_files(manifest, prefix))}
     files |= extra_files(options.extras, manifest, prefix, output.files)
     notes = (

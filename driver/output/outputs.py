@@ -96,8 +96,10 @@ def scheme_output(built: CompiledScheme, command: str) -> Output:
     return Output(built.prefix, manifest, files)
 
 
-def primitive_output(primitive: Primitive, platform: Platform, command: str) -> Output:
-    wiping = plan_wiping(platform, primitive.functions)
+def primitive_output(
+    primitive: Primitive, platform: Platform, command: str, small: bool = False
+) -> Output:
+    wiping = replace(plan_wiping(platform, primitive.functions), small=small)
     files = render_primitive(primitive, platform, banner(command), wiping)
     manifest = Manifest(
         target=platform.target,

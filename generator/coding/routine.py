@@ -91,6 +91,14 @@ def compile_routines(
     return compiled
 
 
+def unrolled_to(entries: int, compiled: CompiledRoutine, target: Target) -> list[Function]:
+    """Its functions again, each with so many entries in an iteration."""
+    return [
+        _function(compiled.routine, target, old.symbol, old is compiled.aligned, entries)
+        for old in compiled.functions
+    ]
+
+
 def _function(
     routine: Routine, target: Target, symbol: str, aligned: bool, entries: int
 ) -> Function:

@@ -19,6 +19,8 @@ class SchemeConfig:
     short_key: bool = False
     direct_noise: bool = False
     keccak: str = "own"
+    streams: bool | None = None  # whether few polynomials are held; by default the objective says
+    bounded: bool = False  # by --max-flash or --max-stack, so no compiler may inflate the C
 
     @property
     def unrolled(self) -> bool:

@@ -88,3 +88,22 @@ class Family(ABC):
     @abstractmethod
     def entry(self, prefix: str, shared: Json) -> SchemeEntry | SignatureEntry:
         """For the manifest. `shared` is what every family's entry says."""
+
+    def symbols(self, prefix: str) -> dict[str, str]:
+        """Of the public functions, by the manifest's keys."""
+        entry = self.entry(prefix, {})
+        public = [prototype.symbol for prototype in self.prototypes(prefix).values()]
+        return {key: value for key, value in (vars(entry) | entry.extra).items() if value in public}
+
+    def operation_of(self, key: str) -> str:
+        """The operation whose figure of stack holds for a public function."""
+        operations = list(self.buffer_bytes())
+        key = "sign" if key == "mu_start_sk" else key  # it may have to expand a short key
+        return next((name for name in operations if key.startswith(name)), operations[-1])
+
+    def symbols_by_operation(self, prefix: str) -> dict[str, list[str]]:
+        symbols = self.symbols(prefix)
+        return {
+            name: [symbol for key, symbol in symbols.items() if self.operation_of(key) == name]
+            for name in self.buffer_bytes()
+        }

@@ -14,12 +14,13 @@ from support.commands import invoke
 from support.tools import program
 
 from nttgen.driver.explore.exploration import explore
-from nttgen.driver.explore.pricing import check
-from nttgen.driver.explore.results import FAILED, FIGURES, PROVED, Plan
+from nttgen.driver.explore.pricing import failures
+from nttgen.driver.explore.results import PROVED, Plan
 from nttgen.driver.explore.space import trials
 from nttgen.driver.options.commands import ExploreOptions, RequestOptions
 from nttgen.driver.options.requests import build_request
 
+FIGURES = ("cycles", "bytes", "stack_bytes", "registers")
 RING = ["--n", "16", "--q", "3329"]
 LIMITS = ["--registers", 10, "--reduction", "plantard", "--twiddles", "table", "--unroll", 2]
 SEVERAL = ["--target", "m3,m4", *LIMITS]
@@ -131,9 +132,7 @@ def test_the_number_of_processes_changes_nothing(tmp_path):
 
 def test_a_plan_with_a_wrong_price_fails_its_check(whole):
     row = whole[1]["plans"][0]
-    checked = check(Plan(**row | {"cycles": 10}), "ntt", "zig")
-    assert checked.status == FAILED
-    assert "priced at 10 cycles" in checked.failures[0]
+    assert "priced at 10 cycles" in failures(Plan(**row | {"cycles": 10}), "ntt", "zig")[0]
 
 
 def test_ctrl_c_keeps_what_was_found(tmp_path):

@@ -29,7 +29,7 @@ class KemConfig(SchemeConfig):
     @property
     def streamed(self) -> bool:
         """Whether operands are used as they arrive, so that few polynomials are held."""
-        return self.optimize == "stack"
+        return self.optimize == "stack" if self.streams is None else self.streams
 
     @property
     def direct_encaps(self) -> bool:

@@ -26,7 +26,7 @@ class SignatureConfig(SchemeConfig):
     @property
     def streamed(self) -> bool:
         """Whether the matrix is used as it arrives. Where flash is short, so is RAM."""
-        return self.optimize != "speed"
+        return self.optimize != "speed" if self.streams is None else self.streams
 
     @property
     def sizes(self) -> dict[str, int]:
