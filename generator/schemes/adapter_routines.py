@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from nttgen.generator.coding import compression, decomposition, packing
 from nttgen.generator.coding.rounding import norm
 from nttgen.generator.coding.routine import CompiledRoutine, Routine, compile_routines
 from nttgen.generator.contract import Range
+from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.code import LoopNest
 from nttgen.generator.ir.target import Target
 from nttgen.generator.json_object import Json
@@ -65,16 +67,22 @@ def mldsa_hooks(target: Target, n: int, q: int) -> Iterator[Hook]:
 def compile_hooks(
     hooks: Iterable[Hook], request: Request, target: Target
 ) -> dict[str, CompiledRoutine]:
-    compiled: dict[str, CompiledRoutine] = {}
-    for name, routine, in_vectors, batch in hooks:
-        if not (target.fields and in_vectors):
-            compiled |= compile_routines({name: routine}, target, request.prefix, request.optimize)
-            continue
-        routine = _one_batch(routine, batch) if batch else routine
-        function = target.backend.function(f"{request.prefix}_{name}", in_vectors())
-        stated = function.stating(routine.kind, count=routine.count, **routine.parameters)
-        compiled[name] = CompiledRoutine(routine, stated)
+    """One that needs more registers than the user allows stays the library's."""
+    compiled = {}
+    for hook in hooks:
+        with suppress(InfeasibleError):
+            compiled[hook.name] = _compiled(hook, request, target)
     return compiled
+
+
+def _compiled(hook: Hook, request: Request, target: Target) -> CompiledRoutine:
+    name, routine, in_vectors, batch = hook
+    if not (target.fields and in_vectors):
+        return compile_routines({name: routine}, target, request.prefix, request.optimize)[name]
+    routine = _one_batch(routine, batch) if batch else routine
+    function = target.backend.function(f"{request.prefix}_{name}", in_vectors())
+    stated = function.stating(routine.kind, count=routine.count, **routine.parameters)
+    return CompiledRoutine(routine, stated)
 
 
 def _uniform(target: Target, n: int, q: int, bits: int) -> Hook:
