@@ -154,8 +154,6 @@ class _Lowering:
         if depth:
             self._end_iteration(body, tests[-1])
         open_ended = [bool(nest.repeat), *[False] * depth][:depth]
-        if nest.until:
-            open_ended[-1] = True
         # The outermost comes last, and leaves the cursors at their final positions.
         for level in reversed(range(depth)):
             after = source.after if level == depth - 1 else []
@@ -214,8 +212,6 @@ class _Lowering:
     def _loop_control(self, level: int, code: Code) -> tuple[Value, Value | None]:
         """Prepare a loop's test: a pointer against its end where one moves, otherwise a counter."""
         source = self.source
-        if source.until and level == self.depth - 1:
-            return source.until
         variable, start = Value(), Value()
         moving = [cursor for cursor in self.cursors if cursor.steps[level]]
         if source.nest.repeat and level == 0:

@@ -52,7 +52,6 @@ class Unrolled:
     arguments: dict[int, Value] = field(default_factory=dict)
     carried: list[Value] = field(default_factory=list)
     data: list[Value] = field(default_factory=list)  # these, and what `before` leaves for later
-    until: tuple[Value, Value] | None = None
     result: Value | None = None
 
 
@@ -72,7 +71,6 @@ class _Unroller:
         counts = list(nest.body.counts)
         last = len(counts) - 1
         open_ended = {0} if nest.repeat else set()
-        open_ended |= {last} if nest.until else set()
         sections = nest.body.opening or nest.body.closing or nest.body.carried
         real = [axis for axis, count in enumerate(counts) if count > 1 or axis in open_ended]
         self.axis = last if sections or not real else real[-1]
@@ -116,9 +114,6 @@ class _Unroller:
             self.names.update(zip(body.carried, start, strict=True))
             self._translate(body.statements, copy, out.body)
             start = [self._value(carried.following, copy) for carried in body.carried]
-        if self.nest.until:
-            a, b = (self._copied(self._value(x, 0), out.body) for x in self.nest.until)
-            out.until = (a, b)
         if looped:
             self._assign(out.body, out.carried, start)
             start = out.carried
@@ -133,7 +128,7 @@ class _Unroller:
     def _export(self, before: Section) -> None:
         """Give variables to the results of `before` that are used in or after the loop."""
         body = self.nest.body
-        used: list[object] = [self.nest.result, *(self.nest.until or ())]
+        used: list[object] = [self.nest.result]
         used += [carried.following for carried in body.carried]
         used += (x for statement in (*body.statements, *body.closing) for x in statement.reads)
         for name in dict.fromkeys(x for x in used if isinstance(x, Reg) and x in self.names):

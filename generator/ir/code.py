@@ -230,6 +230,4 @@ class LoopNest:
     # The outermost loop runs this many times, at least once. Its entry in `counts` is then the
     # number to price, and no constant may depend on it.
     repeat: Argument | None = None
-    # The innermost loop repeats while these two differ at its end; its count is only priced.
-    until: tuple[Reg, Reg] | None = None
     result: Reg | None = None  # what the function returns; only in its last nest

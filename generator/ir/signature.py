@@ -40,5 +40,5 @@ def signature(nest: LoopNest) -> Hashable:
             else:
                 parts.append((name(each.value), name(each.pointer), each.offset, each.size))
     parts += [(name(c), name(c.initial), name(c.following)) for c in body.carried]
-    parts += map(name, (nest.repeat, nest.result, *(nest.until or ())))
+    parts += map(name, (nest.repeat, nest.result))
     return (*parts, *known)

@@ -44,7 +44,7 @@ class CBackend(Backend):
     def compile(self, nest: LoopNest, layout: Layout) -> CNest:
         """Layouts are left to the C compiler."""
         body = nest.body
-        plain = not (body.opening or body.closing or body.carried or nest.repeat or nest.until)
+        plain = not (body.opening or body.closing or body.carried or nest.repeat)
         if (
             not plain
             or nest.result

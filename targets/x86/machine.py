@@ -38,7 +38,7 @@ def _of(name: str, *values: Any, unwind: Sequence[str] = ()) -> Instruction:
 
 
 class X86Machine(VectorMachine):
-    vector_bytes, branch, compare = VECTORS.bytes, FORMS["jne"], FORMS["cmp"]
+    vector_bytes, branch = VECTORS.bytes, FORMS["jne"]
 
     def __init__(self, core: Core) -> None:
         self.core = core
@@ -90,9 +90,7 @@ class X86Machine(VectorMachine):
             return [self.encoded(_of("vpxor", to, a, b)) for to in (a, b, a)]
         return [_of("xchg", a, b)]
 
-    def advance(self, pointer: int, distance: int, keeps_flags: bool = False) -> Instruction:
-        if keeps_flags:
-            return _of("lea", pointer, Address(pointer, distance))
+    def advance(self, pointer: int, distance: int) -> Instruction:
         return (
             _of("sub_imm", pointer, -distance)
             if distance < 0

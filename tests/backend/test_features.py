@@ -67,7 +67,7 @@ def test_long_loops_reach_their_heads(target, unroll, jump, tmp_path):
 
 
 @pytest.mark.parametrize("target", ONE_OF_EACH_SET)
-def test_a_loop_may_end_on_its_data_and_store_through_a_register(target, tmp_path):
+def test_a_loop_may_store_through_a_register(target, tmp_path):
     body = Body((5,))
     words = target_for(Platform(target)).words(body)
     address, left = body.carry(body.argument(1)), body.carry(body.constant(5))
@@ -76,8 +76,7 @@ def test_a_loop_may_end_on_its_data_and_store_through_a_register(target, tmp_pat
     wide = target == "mips64"
     address.following = body.op("daddu", address, step) if wide else words.add(address, step)
     left.following = words.add_number(left, -1)
-    nest = LoopNest(body, {A: (2,)}, until=(left.following, body.constant(0)), result=left)
-    assert "times" not in checked(Platform(target), nest, tmp_path)
+    assert "5 times" in checked(Platform(target), LoopNest(body, {A: (2,)}, result=left), tmp_path)
 
 
 @pytest.mark.parametrize("target", ["cortex-m0", "cortex-m3"])

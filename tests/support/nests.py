@@ -1,6 +1,6 @@
 """Runs a loop nest on numbers, by the meanings in the ISA model, without any back end."""
 
-from itertools import count, product
+from itertools import product
 
 from nttgen.generator.ir.code import Argument, Constant, Load, Operation, Pointer
 from nttgen.isa_models.algebra import INTEGERS
@@ -31,12 +31,9 @@ class _Run:
         for outer in product(*map(range, counts[:-1])):
             self.section(body.opening, (*outer, 0))
             self.values |= {carried: self.read(carried.initial) for carried in body.carried}
-            for index in count() if nest.until else range(counts[-1] if counts else 1):
+            for index in range(counts[-1] if counts else 1):
                 self.section(body.statements, (*outer, index))
-                done = nest.until and self.read(nest.until[0]) == self.read(nest.until[1])
                 self.values |= {carried: self.read(carried.following) for carried in body.carried}
-                if done:
-                    break
             self.section(body.closing, (*outer, 0))
         return nest.result and self.read(nest.result)
 

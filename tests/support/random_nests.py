@@ -63,7 +63,7 @@ def random_case(seed, target):
     nests += [_Author(random, platform, scratch).nest(n == count - 1) for n in range(count)]
     layouts = []
     for nest in nests:
-        fixed = nest.until or (nest.repeat and len(nest.body.counts) == 1)
+        fixed = nest.repeat and len(nest.body.counts) == 1
         body = nest.body
         plain = not (nest.repeat or body.opening or body.closing or body.carried)
         loops = body.counts if plain else body.counts[-1:]

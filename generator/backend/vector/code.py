@@ -96,8 +96,7 @@ def instructions(items: Sequence[Item], times: int = 1) -> Iterator[tuple[Instru
 class VectorMachine(ABC):
     core: Core
     vector_bytes: int
-    branch: Form  # taken unless `count_down` reached zero, or `compare` found equals
-    compare: Form
+    branch: Form  # taken unless `count_down` reached zero
 
     @abstractmethod
     def load(self, file: str, size: int, signed: bool | None = None) -> Form:
@@ -129,11 +128,10 @@ class VectorMachine(ABC):
     def move(self, to: int, source: int) -> Instruction: ...
 
     @abstractmethod
-    def exchange(self, a: int, b: int) -> list[Instruction]:
-        """Leaves the flags."""
+    def exchange(self, a: int, b: int) -> list[Instruction]: ...
 
     @abstractmethod
-    def advance(self, pointer: int, distance: int, keeps_flags: bool = False) -> Instruction: ...
+    def advance(self, pointer: int, distance: int) -> Instruction: ...
 
     @abstractmethod
     def locate_table(self, pointer: Reg, offset: int) -> Op: ...

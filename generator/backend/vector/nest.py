@@ -53,8 +53,8 @@ class NestCompiler:
         self.machine, self.nest, self.layout = machine, nest, layout
         self.code = code = unrolled(nest, layout.unroll)
         self.files = Files(code, machine.core.forms)
-        self.last = last = len(code.counts) - 1
-        self.open = {*[0] * bool(nest.repeat), *[last] * bool(nest.until)}  # counted at run time
+        self.last = len(code.counts) - 1
+        self.open = {0} if nest.repeat else set()  # counted at run time
         self.loops = [k for k, count in enumerate(code.counts) if count > 1 or k in self.open]
         self.before: list[list[Op]] = [[] for _ in code.counts]  # what precedes each loop
         self.kept: set[Reg] = set()
@@ -62,13 +62,13 @@ class NestCompiler:
         self.bases: dict[Pointer, Reg] = {}
         self._find_arguments(pools)
         self.steps = {base: code.steps.get(pointer) for pointer, base in self.bases.items()}
-        self.counters = {k: Reg() for k in self.loops if not (nest.until and k == last)}
+        self.counters = {k: Reg() for k in self.loops}
         self.tables: dict[int, Reg] = {}  # by depth
 
     def compile(self) -> AllocatedNest:
         code, machine, last = self.code, self.machine, self.last
         selector = Selector(machine, self.files, self.bases, self.nest.ordered)
-        ends = [*code.following.values(), *code.until]
+        ends = list(code.following.values())
         wanted = [*filter(None, [code.result])]
         body, closing = (
             selector.selected(code.statements, ends),
@@ -105,8 +105,6 @@ class NestCompiler:
         room = self._room()
         room[GENERAL] -= 1  # for the copy of a tied operand
         body = scheduler.order(Pressure(body, self.files, self.kept, ends), room)
-        if code.until:
-            body.append(Op(machine.compare, (), code.until, "loops"))
 
         table = TableLayout(selector.entries, code.counts)
         for depth, pointer in self.tables.items():
@@ -129,7 +127,7 @@ class NestCompiler:
         code, registers = self.code, self.machine.core.isa.abi.arguments
         statements = (*code.opening, *code.statements, *code.closing)
         read = [x for each in statements for x in each.reads]
-        read += [*code.initial.values(), *code.following.values(), *code.until]
+        read += [*code.initial.values(), *code.following.values()]
         for argument in (*read, self.nest.repeat, code.result):
             if isinstance(argument, Argument):
                 self.fixed[argument] = registers[argument.number]
@@ -226,16 +224,11 @@ class NestCompiler:
         distances = {}
         for base, steps in self.steps.items():
             step = steps[loop] if steps else 0
-            if drift[base] and any(k > loop for k in self.open):
-                raise ValueError("a pointer cannot be rewound after a loop that has no count")
             distances[base], drift[base] = step - drift[base], step * self.code.counts[loop]
         if pointer := self.tables.get(loop + 1):
             distances[pointer] = table.strides[loop + 1]
-        counter = self.counters.get(loop)
-        tail = [
-            self.machine.advance(where[r], by, not counter) for r, by in distances.items() if by
-        ]
-        return [*tail, self.machine.count_down(where[counter])] if counter else tail
+        tail = [self.machine.advance(where[r], by) for r, by in distances.items() if by]
+        return [*tail, self.machine.count_down(where[self.counters[loop]])]
 
     def _back(self, op: Op, drift: Mapping[Reg, int]) -> Op:
         """After the innermost loop, with its address counted from where the pointer began."""

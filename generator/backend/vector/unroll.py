@@ -27,7 +27,6 @@ class Unrolled:
     closing: list[Statement]
     initial: dict[Reg, Reg]  # by the carried register
     following: dict[Reg, Reg]
-    until: tuple[Reg, ...]
     result: Reg | None
 
 
@@ -35,7 +34,7 @@ def unrolled(nest: LoopNest, copies: int) -> Unrolled:
     body, constants = nest.body, dict[Hashable, Constant]()
     shares = copies_by_loop(body.counts, copies)
     sectioned = body.opening or body.closing or body.carried
-    if not shares or (nest.until and copies > 1) or (nest.repeat and shares[0] > 1):
+    if not shares or (nest.repeat and shares[0] > 1):
         raise InfeasibleError(f"{copies} copies do not fit loops of {body.counts}")
     if sectioned and prod(shares[:-1]) > 1:
         raise InfeasibleError("copies cannot reach past a loop that has code before or after it")
@@ -80,7 +79,6 @@ def unrolled(nest: LoopNest, copies: int) -> Unrolled:
         {pointer: tuple(map(int.__mul__, steps, shares)) for pointer, steps in nest.steps.items()},
         *(opening, statements, closing),
         *(initial, following),
-        tuple(map(name, nest.until or ())),
         result,
     )
 
