@@ -24,7 +24,7 @@ from nttgen.generator.symmetric.keccak.chi import terms
 from nttgen.generator.symmetric.keccak.definition import source_lane
 from nttgen.generator.symmetric.keccak.permutation import Permutation, Shape
 from nttgen.generator.symmetric.keccak.recorded import recorded_schedules
-from nttgen.generator.symmetric.keccak.schedule import Schedule
+from nttgen.generator.symmetric.keccak.schedule import Row, Schedule
 from nttgen.targets.registry import target_for
 
 _ARM = partial(Shape, direct=True, packed=True)
@@ -39,7 +39,6 @@ SITUATIONS = {
     "rv32": ("rv32im", Shape(2, direct=True), 28, 0),
     "rv32-zbb": ("rv32imc_zbb", Shape(2, direct=True), 28, 0),
     "rv64": ("rv64imc", Shape(1, fused=False), 28, 0),
-    "rv64-zbb": ("rv64imc_zbb", Shape(1, fused=False), 28, 0),
     "mips": ("mips64", Shape(1, fused=False), 27, 0),
 }
 WARMTH = 0.45  # cycles a round, at the start
@@ -55,6 +54,15 @@ def annealed(start: Schedule, cycles: Callable[[Schedule], float], steps: int) -
             current = other
             best = min(best, current, key=cycles)
     return best
+
+
+def plainest(schedule: Schedule, cycles: Callable[[Schedule], float]) -> Schedule:
+    """Without the choices that gain nothing."""
+    for i, (name, default) in product(range(len(schedule.rows)), Row._field_defaults.items()):
+        rows = list(schedule.rows)
+        rows[i] = rows[i]._replace(**{name: default})
+        schedule = min(schedule._replace(rows=tuple(rows)), schedule, key=cycles)
+    return min(schedule._replace(running_columns=5), schedule, key=cycles)
 
 
 def neighbour(schedule: Schedule, random: Random) -> Schedule:
@@ -81,7 +89,7 @@ def neighbour(schedule: Schedule, random: Random) -> Schedule:
     return schedule._replace(rows=tuple(rows))
 
 
-def search(situation: str, steps: int, starts=()) -> str:
+def search(situation: str, steps: int) -> str:
     name, shape, registers, parks = SITUATIONS[situation]
     target = target_for(Platform(name))
     fitter, logic, bits = target.backend.fitter(), target.logic, 8 * target.words.register_bytes
@@ -92,8 +100,8 @@ def search(situation: str, steps: int, starts=()) -> str:
         program = Permutation(logic, bits, schedule, shape).loop_alone()
         return fitter.loop_cycles(program, limits) / shape.rounds
 
-    start = min([*starts, *recorded_schedules(64 // bits)], key=cycles)
-    best = annealed(start, cycles, steps)
+    start = min(recorded_schedules(64 // bits), key=cycles)
+    best = plainest(annealed(start, cycles, steps), cycles)
     return f'"{best}",  # {situation}: {cycles(best)} cycles a round, from {cycles(start)}'
 
 

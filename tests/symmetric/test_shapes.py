@@ -19,9 +19,10 @@ from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.tradeoff import KNEE
 from nttgen.generator.platform import Platform
 from nttgen.generator.symmetric.choice import best, knee
+from nttgen.generator.symmetric.keccak.permutation import Permutation, Shape
 from nttgen.generator.symmetric.keccak.recorded import recorded_schedules
 from nttgen.generator.symmetric.keccak.round import split
-from nttgen.generator.symmetric.keccak.schedule import Schedule
+from nttgen.generator.symmetric.keccak.schedule import Row, Schedule
 from nttgen.generator.symmetric.keccak.shapes import chosen_permutation, permutations
 from nttgen.targets.registry import target_for
 from nttgen.templates.assembly import render_assembly
@@ -73,6 +74,35 @@ def test_the_front(target, tmp_path):
         assert best(front, "speed", 1600).cost.cycles <= 9700
     close = [f.cost.bytes for f in front if f.cost.cycles <= KNEE * front[0].cost.cycles]
     assert knee(front).cost.bytes == min(close)
+
+
+@pytest.mark.parametrize(
+    "seed", [pytest.param(n, marks=[pytest.mark.sweep] * (n > 1)) for n in range(24)]
+)
+def test_direct_programs_in_any_order_and_any_registers(seed, tmp_path):
+    random = Random(seed)
+    target = ("cortex-m4f", "cortex-m0", "cortex-m33", "rv32imc", "cortex-m3", "rv64imc")[seed % 6]
+    is_arm = target.startswith("cortex")
+    reserved = random.sample(("r4", "r9", "r10") if is_arm else ("s1", "s5", "t3"), seed % 3)
+    platform = Platform(target, reserve=tuple(reserved), pic=random.random() < 0.5)
+    core = target_for(platform)
+    bits = 8 * core.words.register_bytes
+    rows = random.sample(Schedule.plain(64 // bits).rows, 320 // bits)
+    rows = [Row(*row[:2], random.randrange(5), random.randrange(3), seed % 5 < 2) for row in rows]
+    schedule = Schedule(tuple(rows), random.randrange(10), random.randrange(6))
+    if not is_arm:
+        shapes = [Shape(4, fused=False)] if bits == 64 else [Shape(2), Shape(2, peeled=True)]
+    elif core.logic.overwrites:
+        shapes = [Shape(1, staged=True, fused=False), Shape(1), Shape(1, peeled=True)]
+    else:
+        shapes = [Shape(1, staged=True), Shape(1), Shape(2, peeled=True), Shape(2, in_place=True)]
+    shape = shapes[seed // 6 % len(shapes)]._replace(direct=True, packed=is_arm)
+
+    def build(_):
+        return Permutation(core.logic, bits, schedule, shape).build()
+
+    found = core.backend.fitter().direct("permute", "", (1, shape.in_place, 1), build)
+    check_run(loaded(found[-1], platform, tmp_path)[0], found[-1])
 
 
 @pytest.mark.parametrize(("target", "tools"), [("cortex-m0", "zig"), ("cortex-m3", "gnu")])

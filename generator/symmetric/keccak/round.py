@@ -7,7 +7,7 @@ lane is a rotation of each word.
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from nttgen.generator.ir.logic import Logic, Word
 from nttgen.generator.symmetric.keccak.chi import chi
@@ -96,7 +96,8 @@ class Round:
         """All of theta at once, for a state that stays in registers.
 
         Each parity is summed when it is first needed, and each effect is added as soon as its
-        column's parity is known. That takes four registers beside the lanes.
+        column's parity is known. That takes four registers beside the lanes, or five where a
+        rotation needs one.
         """
         parities: Words = {}
         waiting: Words = {}
@@ -155,6 +156,9 @@ class Round:
                 mixed[place] = self.mix(place, state[place], effects[place[0] % 5, place[1]])
             return mixed[place]
 
+        def after_rho(sources: list[tuple[Place, int]], x: int) -> Word:
+            return self.logic.rotate(after_theta(sources[x][0]), sources[x][1])
+
         def is_inverted(place: Place) -> bool:
             flipped = effects is not None and effects[place[0] % 5, place[1]].inverted
             return state[place].inverted != flipped
@@ -168,14 +172,11 @@ class Round:
                 if place[0] % 5 in row.ahead:
                     after_theta(place)
 
-            @cache
-            def after_rho(x: int, sources: list[tuple[Place, int]] = sources) -> Word:
-                return self.logic.rotate(after_theta(sources[x][0]), sources[x][1])
-
             given = tuple(is_inverted(place) for place, _ in sources)
             wanted = tuple(x + 5 * row.plane in self.complemented for x in range(5))
             upright = deliver is not None and self.logic.defers_rotations
-            for x, new in chi(self.logic, row, after_rho, given, wanted, upright):
+            words = cache(partial(after_rho, sources))
+            for x, new in chi(self.logic, row, words, given, wanted, upright):
                 place = x + 5 * row.plane, row.part
                 result[place] = word = constant(new) if constant and not x else new
                 if deliver:
@@ -185,10 +186,16 @@ class Round:
             if not deliver:
                 made = (result[x + 5 * row.plane, row.part] for x in range(5))
                 self.logic.program.together(word.register for word in made)
-            whole = [place for place in result if place[1] == row.part]
-            if parities is not None and len(whole) == 25:
-                # The newest words first: they are still in registers.
-                for place in sorted(whole, key=lambda p: (p[0] % 5, -whole.index(p))):
-                    if place[0] % 5 >= running:
-                        self.add_parity(parities, place, result[place])
+            if parities is not None:
+                self._finish_parities(parities, result, row.part)
         return result
+
+    def _finish_parities(self, parities: Words, state: Words, part: int) -> None:
+        """Once a part is whole, sum the columns that had no running sum.
+
+        The newest words go first: they are still in registers.
+        """
+        made = [place for place in reversed(state) if place[1] == part]
+        for place in sorted(made, key=lambda place: place[0] % 5) if len(made) == 25 else ():
+            if place[0] % 5 >= self.schedule.running_columns:
+                self.add_parity(parities, place, state[place])
