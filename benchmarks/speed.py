@@ -34,15 +34,11 @@ MEASURES = {
 }
 
 
-def product(found: dict[str, Figures]) -> int:
-    return sum(found[name].cycles for name in PRODUCT)
-
-
 def beside(ours: int, theirs: int | None) -> tuple[object, ...]:
     return ours, theirs, theirs and ours / theirs
 
 
-def _sum(found: dict[str, Figures] | dict[str, Peer | None]) -> tuple[int | None, int | None]:
+def product(found: dict[str, Figures] | dict[str, Peer | None]) -> tuple[int | None, int | None]:
     """The cycles of a product and the bytes of its three kernels, where all are known."""
     if not all(found.values()):
         return None, None
@@ -50,14 +46,14 @@ def _sum(found: dict[str, Figures] | dict[str, Peer | None]) -> tuple[int | None
     return sum(found[name].cycles for name in PRODUCT), sum(sizes) if all(sizes) else None
 
 
-def _peers(target: str, preset: str) -> dict[str, Peer | None]:
+def peers_of(target: str, preset: str) -> dict[str, Peer | None]:
     return {name: best_peer(target, PRESETS[preset].ring(), name) for name in PRODUCT}
 
 
 def product_table(recorded: Recorded, optimize: str) -> str:
     rows = []
     for (_, target, preset, _), ours in select(recorded, "ring", optimize).items():
-        cycles, size = map(beside, _sum(ours), _sum(_peers(target, preset)))
+        cycles, size = map(beside, product(ours), product(peers_of(target, preset)))
         rows.append((target, preset, *cycles, *size))
     return table("Target, Ring, Cycles, Peers, Ratio, Bytes, Peers, Ratio", rows)
 
@@ -66,7 +62,7 @@ def kernel_table(recorded: Recorded, optimize: str) -> str:
     rows = []
     for (_, target, preset, _), ours in select(recorded, "ring", optimize).items():
         for name, own in ours.items():
-            peer = _peers(target, preset)[name]
+            peer = peers_of(target, preset)[name]
             cycles = beside(own.cycles, peer and peer.cycles)
             more = own.instructions, own.floor, own.latency_3, peer and peer.source
             row = target, preset, name, *cycles, own.bytes, peer and peer.bytes
@@ -78,13 +74,12 @@ def kernel_table(recorded: Recorded, optimize: str) -> str:
 def headline_table(recorded: Recorded) -> str:
     rows = []
     for case, default in select(recorded, "ring", "default").items():
-        peers = _peers(case.target, case.subject)
-        cycles, size = _sum(peers)
-        ours = map(_sum, (default, recorded[case._replace(optimize="peer")]))
+        peers = peers_of(case.target, case.subject)
+        cycles, size = product(peers)
+        ours = map(product, (default, recorded[case._replace(optimize="peer")]))
         cells = (cell for c, b in ours for cell in (f"{c:,} ({cycles / c:.2f}×)", b))
-        rows.append(
-            (case.target, case.subject, f"{cycles:,} ({peers['ntt'].language})", size, *cells)
-        )
+        theirs = f"{cycles:,} ({peers['ntt'].language})", size
+        rows.append((case.target, case.subject, *theirs, *cells))
     heading = "Target, Ring, Best published: cycles, Bytes, nttgen by default: cycles, Bytes"
     return table(f"{heading}, Held to their size: cycles, Bytes", rows)
 

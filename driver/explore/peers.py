@@ -61,12 +61,6 @@ def best_peer(target: str, ring: Ring | None, kernel: str) -> Peer | None:
     return None
 
 
-def product_cycles(target: str, ring: Ring) -> int | None:
-    """Two forward transforms, a base multiplication and an inverse, each by its best peer."""
-    parts = [best_peer(target, ring, kernel) for kernel in PRODUCT]
-    return sum(part.cycles for part in parts if part) if all(parts) else None
-
-
 def scheme_peers(target: str, scheme: str) -> list[SchemePeer]:
     """The fastest first. pqm4's sizes leave Keccak out, so its permutation is added."""
     keccak = best_peer(target, None, "keccak")

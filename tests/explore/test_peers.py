@@ -2,9 +2,10 @@
 
 import csv
 
+import speed
 from support.tools import shared_file
 
-from nttgen.driver.explore.peers import best_peer, product_cycles
+from nttgen.driver.explore.peers import best_peer
 from nttgen.generator.presets import PRESETS
 from nttgen.generator.ring import make_ring
 
@@ -14,7 +15,8 @@ def test_the_peers_are_those_of_the_speed_goals():
         ring = PRESETS[row["preset"]].ring()
         peer = best_peer(row["target"], ring, "ntt")
         assert (peer.cycles, peer.language) == (int(row["peer_ntt"]), row["peer"])
-        assert product_cycles(row["target"], ring) == int(row["peer_product"])
+        peers = speed.peers_of(row["target"], row["preset"])
+        assert speed.product(peers)[0] == int(row["peer_product"])
 
 
 def test_a_peer_needs_the_same_ring_but_not_the_same_root():

@@ -68,7 +68,7 @@ def test_no_slower_than_recorded_and_faster_than_the_peers(case):
 def test_closure_costs_at_most_a_tenth_of_a_product(case):
     kernels = compile_product(case.target, case.subject, contract="closed").kernels
     total = sum(kernels[name].function.cost.cycles for name in PRODUCT)
-    assert total <= 1.1 * speed.product(RECORDED[case])
+    assert total <= 1.1 * speed.product(RECORDED[case])[0]
 
 
 @pytest.mark.parametrize("target", ["cortex-m4", "cortex-m0"])
