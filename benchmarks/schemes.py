@@ -6,11 +6,11 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass
 from statistics import median_low
 
 from figures import Figures
 
+from nttgen.driver.explore.peers import SchemePeer, scheme_peers
 from nttgen.driver.options.commands import SchemeOptions
 from nttgen.driver.scheme import make_scheme
 from nttgen.verify.checks.schemes.costs import kem_costs
@@ -23,29 +23,13 @@ OPERATIONS = ("keypair", "encaps", "decaps")
 SAMPLES = 3  # rejection sampling makes the time depend on the public seed; the median is given
 
 
-@dataclass(frozen=True)
-class Published:
-    """Cycles on a board, as the authors give them. They are not figures of our model."""
-
-    cycles: tuple[int, int, int]
-    stack_bytes: int | None  # of their variant for least stack
-    source: str
-
-
-_ABCG = "Alkim, Bilgin, Cenk and Gérard 2020; STM32F407"
-_AJS = "Alkim, Jakubeit and Schwabe 2016; board with flash wait states"
-PUBLISHED = {
-    ("newhope512cca", "cortex-m4f"): Published((561161, 865243, 820130), 2880, _ABCG),
-    ("newhope1024cca", "cortex-m4f"): Published((1117398, 1687272, 1612960), 4920, _ABCG),
-    ("compact512", "cortex-m4f"): Published((335991, 531453, 484416), 2984, _ABCG),
-    ("compact768", "cortex-m4f"): Published((501885, 782315, 717250), 3936, _ABCG),
-    ("compact1024", "cortex-m4f"): Published((658581, 1022903, 940023), 5024, _ABCG),
-    ("mlkem768", "cortex-m4f"): Published(
-        (642096, 658754, 707827), 2860, "pqm4: cycles of m4fspeed, stack of m4fstack"
-    ),
-    ("newhope2016", "cortex-m4f"): Published((964440, 1418124, 178874), None, _AJS),
-    ("newhope2016", "cortex-m0"): Published((1168224, 1738922, 298877), None, _AJS),
-}
+def peer_of(target: str, scheme: str, optimize: str) -> SchemePeer:
+    """For `stack` the variant of least stack, with the fastest one's cycles if it gives none."""
+    peers = scheme_peers(target, scheme)
+    fastest, leanest = peers[0], peers[-1]
+    if optimize != "stack":
+        return fastest
+    return leanest._replace(cycles=leanest.cycles or fastest.cycles)
 
 
 def measure(target: str, scheme: str, optimize: str = "speed") -> dict[str, Figures]:

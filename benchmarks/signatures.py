@@ -8,12 +8,14 @@ The reference is PQClean's `clean` code with its own Keccak, from the crate pqcr
 from __future__ import annotations
 
 import sys
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from figures import Case, Figures, Recorded, select
 from native_libraries import crate_folder
 from page import Tables, table
+from schemes import peer_of
 
 from nttgen.driver.options.commands import SchemeOptions
 from nttgen.driver.scheme import make_scheme
@@ -30,15 +32,6 @@ from nttgen.verify.toolchain import Toolchain, find_toolchain
 
 OPERATIONS = ("keypair", "sign", "verify")
 KEYS = 10
-# pqm4's m4f and m4fstack on a Cortex-M4F board: mean cycles, and bytes of stack.
-PQM4 = {
-    ("mldsa44", "speed"): ((1426025, 3943121, 1421623), (38296, 44816, 8912)),
-    ("mldsa65", "speed"): ((2516006, 6193171, 2415944), (60824, 68872, 9888)),
-    ("mldsa87", "speed"): ((4275859, 7947380, 4193104), (97688, 107892, 12060)),
-    ("mldsa44", "stack"): ((1799062, 12134284, 3242333), (4408, 5080, 2712)),
-    ("mldsa65", "stack"): ((3412622, 24421526, 5732397), (4408, 6616, 2712)),
-    ("mldsa87", "stack"): ((5820537, 33357899, 9911514), (4408, 8144, 2720)),
-}
 # Not every cross compiler has a C library. The reference's sponges come from malloc, last in and
 # first out.
 _HEADERS = {
@@ -116,9 +109,12 @@ def measure_reference(target: str, scheme: str, optimize: str = "speed") -> dict
 
 def tables(recorded: Recorded) -> Tables:
     against_pqm4, against_c, sizes = [], [], []
-    for (name, optimize), published in PQM4.items():
-        ours = recorded.get(Case("signature", "cortex-m4f", name, optimize), {})
-        for (operation, own), cycles, stack in zip(ours.items(), *published, strict=False):
+    for optimize, name in product(("speed", "stack"), SIGNATURES):
+        ours = recorded[Case("signature", "cortex-m4f", name, optimize)]
+        peer = peer_of("cortex-m4f", name, optimize)
+        for (operation, own), cycles, stack in zip(
+            ours.items(), peer.cycles, peer.stack, strict=True
+        ):
             row = own.cycles, cycles, own.cycles / cycles, own.stack, stack
             against_pqm4.append((name, optimize, operation, *row))
     for case, theirs in select(recorded, "reference").items():

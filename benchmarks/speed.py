@@ -108,12 +108,16 @@ def scheme_table(recorded: Recorded) -> Tables:
     rows = []
     for (kind, target, name, optimize), found in recorded.items():
         if kind == "scheme" and found:
-            cycles, peer = [own.cycles for own in found.values()], schemes.PUBLISHED[name, target]
-            room = max(own.stack for own in found.values()), found["keypair"].bytes
-            compared = beside(sum(cycles), sum(peer.cycles))[1:]
-            rows.append((name, target, optimize, *cycles, *compared, *room, peer.source))
-    heading = "Scheme, Target, Optimize, keypair, encaps, decaps, Published sum, Ratio"
-    return {"schemes": table(f"{heading}, Stack, Flash, Published by", rows)}
+            cycles, peer = (
+                [own.cycles for own in found.values()],
+                schemes.peer_of(target, name, optimize),
+            )
+            flash = found["keypair"].bytes, peer.flash
+            stack = max(own.stack for own in found.values()), max(peer.stack, default=None)
+            compared = *beside(sum(cycles), sum(peer.cycles)), *flash, *stack
+            rows.append((name, target, optimize, *compared, *cycles, peer.name))
+    heading = "Scheme, Target, Optimize, Cycles, Peer, Ratio, Flash, Peer, Stack, Peer"
+    return {"schemes": table(f"{heading}, keypair, encaps, decaps, The peer", rows)}
 
 
 def rtl_table(recorded: Recorded) -> Tables:

@@ -26,8 +26,8 @@ def test_cycles(case):
 @pytest.mark.parametrize(
     ("name", "target"),
     [
-        pytest.param(*case, marks=[] if case == TIGHTEST else pytest.mark.sweep)
-        for case in schemes.PUBLISHED
+        pytest.param(name, target, marks=[] if (name, target) == TIGHTEST else pytest.mark.sweep)
+        for _, target, name, _ in figures.select(RECORDED, "scheme", "stack")
     ],
 )
 def test_stack_is_within_the_peers_and_wiped(name, target, tmp_path):
@@ -35,5 +35,5 @@ def test_stack_is_within_the_peers_and_wiped(name, target, tmp_path):
     builder = write_scheme(tmp_path, name, target, optimize="stack", unroll=1)
     party = builder.build(tools, "-O3", probed=True)
     deepest = max(run.stack_bytes for run in kem_costs(party, reference).values())
-    assert deepest <= (schemes.PUBLISHED[name, target].stack_bytes or STACK)
+    assert deepest <= max(schemes.peer_of(target, name, "stack").stack, default=STACK)
     assert not check_leakage(party, kem_trials(reference), "GCC -O3", optimized=True).failures

@@ -3,6 +3,7 @@
 import figures
 import pytest
 import signatures
+from schemes import peer_of
 from support.schemes import write_scheme
 from support.tools import toolchain
 
@@ -14,7 +15,8 @@ MOST_OF_PQM4 = {"speed": 0.8, "stack": 0.7}
 @pytest.mark.parametrize("name", ["mldsa44", "mldsa65"])
 def test_the_record_keeps_its_lead(name, optimize):
     ours = RECORDED[figures.Case("signature", "cortex-m4f", name, optimize)].values()
-    for own, cycles, stack in zip(ours, *signatures.PQM4[name, optimize], strict=True):
+    peer = peer_of("cortex-m4f", name, optimize)
+    for own, cycles, stack in zip(ours, peer.cycles, peer.stack, strict=True):
         assert own.cycles <= MOST_OF_PQM4[optimize] * cycles
         assert own.stack <= stack or optimize == "speed"
 
