@@ -72,7 +72,7 @@ VECTOR_ROUTINES = [
         "compress_v decompress_u decode",
         "newhope512cpa": "accept noise distances gather",
         "mldsa44": "accept mark_halves keep_halves encode_s unpack_z pack_z round_t0 round_t1 "
-        "minus high_part differ z_reaches low_reaches",
+        "minus high_part differ count_marks z_reaches low_reaches",
     }.items()
     for name in names.split()
 ]

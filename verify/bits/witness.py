@@ -23,7 +23,7 @@ def find_witness(routine: Routine, claim: Claim, suspect: Inputs, tries: int = 2
     except ValueError:  # the emulator is missing, or has no room for the image
         return None
     for seed in range(tries):
-        inputs = _drawn(claim, Random(seed), {} if seed else suspect)
+        inputs = _drawn(claim, seed, {} if seed else suspect)
         results = claim.results(**inputs)
         try:
             run, faults = _trial(machine, routine.symbol, claim, inputs, results)
@@ -40,8 +40,15 @@ def find_witness(routine: Routine, claim: Claim, suspect: Inputs, tries: int = 2
     return next((f"in the emulator, {failure}" for failure in failures), None)
 
 
-def _drawn(claim: Claim, random: Random, fixed: Inputs) -> dict[str, Value]:
-    return claim.inputs(lambda name, index, *ends: fixed.get((name, index), random.randint(*ends)))
+def _drawn(claim: Claim, seed: int, fixed: Inputs) -> dict[str, Value]:
+    """Later tries take turns at being mostly zeros, as a check fails on nearly all other inputs."""
+    random, share = Random(seed), 1 / 64 if seed > 1 and seed % 2 else 1
+
+    def choose(name: str, index: int, lo: int, hi: int) -> int:
+        value = random.randint(lo, hi) if random.random() < share else min(max(lo, 0), hi)
+        return fixed.get((name, index), value)
+
+    return claim.inputs(choose)
 
 
 def _trial(
