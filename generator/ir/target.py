@@ -22,8 +22,10 @@ class Strategy(Protocol):
     name: str
     reduction: str
     lanes: int
+    spread: int
     planned: bool
     offset: bool
+    scales_twiddles: bool
 
     def __call__(self, request: Request, words: Words) -> Any: ...
 

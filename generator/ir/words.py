@@ -46,8 +46,12 @@ class Words:
     # `montgomery_of_sum` is there, and takes negative terms.
     has_wide_sum: ClassVar[bool] = False
     has_wide_difference: ClassVar[bool] = False
+    # `halves_butterfly` is there.
+    has_dual_product: ClassVar[bool] = False
     # Two signed halfwords may be cheaper to load as one little-endian word.
     has_costly_signed_load: ClassVar[bool] = False
+    # Of two halfwords in memory, the first is the low half of their word.
+    pairs_halfwords: ClassVar[bool] = True
     # The most bytes of coefficients that one access may move; 0 if only one coefficient.
     access_bytes: ClassVar[int] = 4
     # Of a register, as `shifted` sees it.
@@ -134,6 +138,10 @@ class Words:
         """floor(a * b / 2^32) of unsigned words; only where `has_high_product`."""
         raise NotImplementedError
 
+    def halves_butterfly(self, a: Reg, high_first: bool) -> tuple[Reg, Reg]:
+        """The sum and the difference of a's signed halves; only where `has_dual_product`."""
+        raise NotImplementedError
+
     def sum_of_products(self, terms: Sequence[tuple[Reg, Reg, int]]) -> Reg:
         """The sum of sign * a * b over the terms. The first sign is 1."""
         total = self.multiply(*terms[0][:2])
@@ -181,6 +189,10 @@ class Words:
     def low_bits(self, a: Reg, bits: int, signed: bool) -> Reg:
         """The low bits of a, sign- or zero-extended."""
         return self.shift_right(self.shift_left(a, 32 - bits), 32 - bits, signed)
+
+    def low_half(self, a: Reg) -> Reg:
+        """Unsigned, for a loop that takes many."""
+        return self.low_bits(a, 16, signed=False)
 
     def add_scaled(self, a: Reg, b: Reg, bits: int) -> Reg:
         """a + (b << bits)."""

@@ -5,14 +5,16 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
+from nttgen.generator.composition import LAZY
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.code import Pointer, Values
 from nttgen.generator.ir.modular import centred
 from nttgen.generator.ir.vector import Shuffle
 from nttgen.generator.ir.words import Words
+from nttgen.generator.reductions.twiddles import TwiddleTable
 from nttgen.generator.request import Request
 
 POLYNOMIAL = Pointer(0)
@@ -44,15 +46,11 @@ class Twiddle:
         return self.of(self.values * other % q)
 
 
-def lift_into(window: Range, known: Range, q: int, stored: Range) -> int:
-    """A multiple of q that moves the known range into the window; 0 if none does, or need."""
-    if window.holds(known):
-        return 0
-    # Aiming at the middle of what can be stored leaves the next pass room on both sides.
-    aim = window if window.hi <= stored.hi else stored
-    nearest = (aim.lo + aim.hi - known.lo - known.hi + q) // (2 * q)
-    least = -((known.lo - window.lo) // q)
-    return next((k * q for k in (nearest, least) if window.holds(known.shifted(k * q))), 0)
+class Outlook(NamedTuple):
+    """What becomes of a step's results."""
+
+    only_added: bool = False  # all that comes of them is added up and stored
+    meets_plain: bool = False  # they are sums of loads, and are next added to others of that kind
 
 
 class Arithmetic(ABC, Generic[V]):
@@ -61,21 +59,35 @@ class Arithmetic(ABC, Generic[V]):
     name: ClassVar[str]  # in plans
     reduction: ClassVar[str]  # the `--reduction` that it serves
     lanes: ClassVar[int] = 1  # that have bounds of their own
+    spread: ClassVar[int] = 1  # the registers that hold one slot's lanes, at most
     # False: it reduces by itself wherever it must, and takes no plan of reductions.
     planned: ClassVar[bool] = True
     # Values are kept above zero, by multiples of q.
     offset: ClassVar[bool] = False
 
     capacity: int  # the largest size that a register's lane holds
+    operands = Range(0, UNBOUNDED)  # where `offset`: in what range a product's operand is cheapest
+    derives = False  # it can halve its table, by `TwiddleTable.derived`
+    # It can then make a twiddle from one of which it is a fixed multiple, by `computed` there.
+    scales_twiddles = False
+    outlook = Outlook()  # of the step that is being written
 
     def __init__(self, request: Request, words: Words) -> None:
         self.request, self.words, self.body = request, words, words.body
         self.q, self.size = request.ring.q, request.ring.coefficient_bytes
+        self.table = TwiddleTable(self.body, self.q)
 
     @property
     def stored(self) -> Range:
         """What memory may hold between passes."""
         return (Range.unsigned if self.offset else Range.signed)(8 * self.size)
+
+    def storable(self, allowed: Range) -> Range:
+        """The part of a contract's range that the last pass may use."""
+        if self.request.contract == LAZY:  # it has bounded the range by what basemul can take
+            return allowed
+        # An offset that only this arithmetic wants would cost the caller its room.
+        return allowed.overlap(Range(~self.capacity, self.capacity))
 
     def product_bound(self, sizes: Sequence[int], twiddles: Sequence[Twiddle]) -> int:
         """The largest size of a sum of products, or UNBOUNDED if the operands are too large."""
@@ -110,6 +122,10 @@ class Arithmetic(ABC, Generic[V]):
     @abstractmethod
     def load(self, offset: int, known: Range) -> V: ...
 
+    def load_neighbours(self, offset: int, known: Range) -> tuple[V, V]:
+        """Two coefficients from an even offset on, of which a butterfly is made next."""
+        return self.load(offset, known), self.load(offset + 1, known)
+
     @abstractmethod
     def store(self, offset: int, value: V, allowed: Range) -> Range:
         """Store within the allowed range, and say what the range is."""
@@ -137,6 +153,19 @@ class Arithmetic(ABC, Generic[V]):
     def shuffle(self, shuffle: Shuffle, a: V, b: V) -> tuple[V, ...]:
         """Only in vector registers."""
         raise NotImplementedError
+
+    def offset_into(self, window: Range, known: Range) -> int:
+        """A multiple of q that moves the known range into the window; 0 if none does, or need."""
+        q, stored = self.q, self.stored
+        if window.holds(known):
+            return 0
+        # Aiming at the middle of what can be stored leaves the next pass room on both sides.
+        aim = window if window.hi <= stored.hi else stored
+        nearest = (aim.lo + aim.hi - known.lo - known.hi + q) // (2 * q)
+        least = -((known.lo - window.lo) // q)
+        # Paired values have only a halfword, and this one may be added to others that are lifted.
+        tried = (least,) if self.spread > 1 and aim is not window else (nearest, least)
+        return next((k * q for k in tried if window.holds(known.shifted(k * q))), 0)
 
     def lift(self, value: V, window: Range) -> V:
         """Move a value into the window by a multiple of q, if one does; only where `offset`."""

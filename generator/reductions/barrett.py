@@ -9,11 +9,15 @@ from collections.abc import Sequence
 from functools import reduce
 
 from nttgen.generator.contract import WORD, Range
-from nttgen.generator.ir.code import Reg, Values
+from nttgen.generator.ir.code import Constant, Reg, Values
 from nttgen.generator.ir.modular import centred, fraction_of
+from nttgen.generator.ir.words import Words
 from nttgen.generator.reductions.arithmetic import UNBOUNDED
 from nttgen.generator.reductions.single import Integer, SingleArithmetic
 from nttgen.generator.reductions.step import Bounded, Context, Known, is_one, require
+from nttgen.generator.request import Request
+
+_HALF = 15  # bits; sums of two products of such parts fit a word
 
 
 class Barrett(SingleArithmetic):
@@ -21,17 +25,42 @@ class Barrett(SingleArithmetic):
 
     name = reduction = "barrett"
 
+    def __init__(self, request: Request, words: Words) -> None:
+        super().__init__(request, words)
+        self.derives = type(self) is Barrett and words.has_high_product and self.size == 4
+
+    @property
+    def rounds_up(self) -> bool:
+        """w comes back from w * 2^32 / q by a high product, which may only round down."""
+        return self.table.derived and not self.words.has_rounded_product
+
     def remainder(self, sizes: Sequence[int]) -> Range:
         each = Range(0, self.q)
         if self.words.has_rounded_product:
             each = Range.within((self.q + 1) // 2)
-        return reduce(Range.plus, (each.plus(self.drift(size, 32)) for size in sizes))
+        bits = 32 - self.rounds_up
+        return reduce(Range.plus, (each.plus(self.drift(size, bits)) for size in sizes))
 
     def quotient(self, values: Sequence[Integer], twiddles: Sequence[Values]) -> Reg:
+        estimates = (
+            self._high(self.register(value), self._ratio(w))
+            for value, w in zip(values, twiddles, strict=True)
+        )
+        return reduce(self.words.add, estimates)
+
+    def _high(self, a: Reg, b: Reg) -> Reg:
         words = self.words
-        high = words.high_rounded if words.has_rounded_product else words.high
-        factors = self.factors(values, [fraction_of(w, self.q, 32) for w in twiddles])
-        return reduce(words.add, (high(*pair) for pair in factors))
+        return words.high_rounded(a, b) if words.has_rounded_product else words.high(a, b)
+
+    def _ratio(self, w: Values) -> Constant:
+        ratio = -(-(w << 32) // self.q) if self.rounds_up else fraction_of(w, self.q, 32)
+        return self.body.constant(ratio, "twiddle / q")
+
+    def _twiddle(self, w: Values) -> Reg:
+        if not self.table.derives(w):
+            return self.body.constant(w, "twiddle", self.size)
+        ratio = self._ratio(w)
+        return self.table.made_from(ratio, lambda: self._high(ratio, self.modulus()))
 
     def drift(self, size: int, bits: int) -> Range:
         """What rounding w * 2^bits / q adds to the remainder."""
@@ -44,13 +73,12 @@ class Barrett(SingleArithmetic):
         self.checked_bound(values)
         twiddles = [centred(w, self.q) for w in twiddles]
         quotient = self.quotient(values, twiddles)
-        factors = self.factors(values, twiddles, self.size)
+        factors = [*zip(map(self.register, values), map(self._twiddle, twiddles), strict=True)]
         remainder = self.remainder([value.range.size for value in values])
-        if self.words.has_multiply_add:
-            return Integer(remainder, factors=[*factors, (quotient, self.modulus(-1))])
-        return Integer(
-            remainder, self.words.multiply_sub(self.dot(factors), quotient, self.modulus())
-        )
+        product = Integer(remainder, factors=factors, less=[(quotient, self.modulus())])
+        if not self.words.has_multiply_add:
+            self.register(product)
+        return product
 
 
 class ShortBarrett(Barrett):
@@ -73,28 +101,29 @@ class ShortBarrett(Barrett):
 
 
 class SplitBarrett(Barrett):
-    """Without a high product: three products of 16-bit halves, and a quotient that may be low."""
+    """Without a high product: three products of halves, and a quotient that may be off by one."""
 
     name = "barrett-split"
 
     def remainder(self, sizes: Sequence[int]) -> Range:
-        # Two floors lose less than 1 each, and the product of the low halves is below 1/2.
-        each = Range(-(self.q + 1) // 2, (5 * self.q + 1) // 2)
-        return reduce(Range.plus, (each.plus(self.drift(size, 32)) for size in sizes))
+        # The floor loses less than 1, and the product of the low halves is below 1/2.
+        each = Range(-(self.q + 1) // 2, (3 * self.q + 1) // 2)
+        return reduce(Range.plus, (each.plus(self.drift(size, 2 * _HALF)) for size in sizes))
 
     def quotient(self, values: Sequence[Integer], twiddles: Sequence[Values]) -> Reg:
         return reduce(self.words.add, map(self._estimate, values, twiddles))
 
     def _estimate(self, value: Integer, twiddle: Values) -> Reg:
         words, reg = self.words, self.register(value)
-        ratio = fraction_of(twiddle, self.q, 32)
-        ratio_high = self.body.constant(ratio + 0x8000 >> 16, "twiddle / q, high")
-        ratio_low = self.body.constant(centred(ratio, 1 << 16), "twiddle / q, low", 2)
-        high = words.shift_right(reg, 16)
-        total = words.multiply(high, ratio_high)
-        total = words.add_shifted(total, words.multiply(high, ratio_low), 16)
-        low = words.low_bits(reg, 16, signed=False)
-        return words.add_shifted(total, words.multiply(low, ratio_high), 16)
+        ratio = fraction_of(twiddle, self.q, 2 * _HALF)
+        low = centred(ratio, 1 << _HALF)
+        upper = ratio - low >> _HALF
+        ratio_high = self.body.constant(upper, "twiddle / q, high", 2)
+        # x's low half is never cut out: this constant takes back what its high half adds.
+        ratio_low = self.body.constant(low - (upper << _HALF), "twiddle / q, low - high")
+        high = words.shift_right(reg, _HALF)
+        middle = words.multiply_add(words.multiply(high, ratio_low), reg, ratio_high)
+        return words.add_shifted(words.multiply(high, ratio_high), middle, _HALF)
 
 
 def _remainder(c: Context, x: Bounded, w: Known, quotient: Reg, error: Range, bits: int) -> Bounded:

@@ -21,6 +21,7 @@ from nttgen.generator.reductions.barrett import (
 from nttgen.generator.reductions.fraction import Fraction, LowFraction
 from nttgen.generator.reductions.k_red import KRed, k_and_m, k_red
 from nttgen.generator.reductions.montgomery import (
+    LowMontgomery,
     Montgomery,
     PairMontgomery,
     UnsignedMontgomery,
@@ -28,6 +29,7 @@ from nttgen.generator.reductions.montgomery import (
     montgomery,
     montgomery_low,
 )
+from nttgen.generator.reductions.paired import LowPairedPlantard, PairedPlantard
 from nttgen.generator.reductions.plantard import (
     LowOffsetPlantard,
     LowPlantard,
@@ -53,6 +55,7 @@ def arithmetics(request: Request, target: Target) -> list[Strategy]:
     pinned = f"{request.plan}{request.inverse_plan}"
     small = request.optimize == "size" or PairMontgomery.name in pinned
     slow_high = short and words.has_slow_high_product
+    pairable = short and request.packing == "auto" and words.pairs_halfwords and not target.packed
     usable: dict[Strategy, bool] = {
         **dict.fromkeys(target.packed, packable),
         **dict.fromkeys(target.wide, not short),
@@ -60,10 +63,13 @@ def arithmetics(request: Request, target: Target) -> list[Strategy]:
         Plantard: True,
         OffsetPlantard: short and not words.has_rounded_product,
         **dict.fromkeys((LowFraction, LowPlantard, LowOffsetPlantard), slow_high),
+        PairedPlantard: pairable,
+        LowPairedPlantard: pairable and slow_high,
         Barrett: words.has_high_product or not short,
         ShortBarrett: short and not words.has_rounded_product,
         SplitBarrett: not short and not words.has_high_product,
         Montgomery: short and bits in (None, 16),
+        LowMontgomery: short and bits in (None, 16) and (slow_high or not words.has_high_product),
         WideMontgomery: bits == 32 or (bits is None and (words.has_high_product or not short)),
         PairMontgomery: small and words.has_wide_sum and not short and bits in (None, 32),
         UnsignedMontgomery: unsigned,

@@ -58,7 +58,7 @@ class Fraction(Plantard):
         x, y = self._operands(a, b)
         centre = self.register(x)
         if y.reg is None and self.words.has_multiply_add:
-            total, difference = self.fused_butterfly(centre, y.factors)
+            total, difference = self.fused_butterfly(centre, y)
         elif self.words.adds_in_place:
             difference = self.words.sub(centre, self.register(y))
             total = self.words.add(centre, self.register(y))

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 
+import numpy as np
+
 from nttgen.generator.contract import HALFWORD, WORD, Range
-from nttgen.generator.ir.code import Values
+from nttgen.generator.ir.code import Constant, Reg, Values
 from nttgen.generator.ir.modular import Numbers, centred
 from nttgen.generator.reductions.arithmetic import UNBOUNDED
-from nttgen.generator.reductions.single import Integer, SingleArithmetic
+from nttgen.generator.reductions.single import Integer, LowHalf, SingleArithmetic
 from nttgen.generator.reductions.step import Bounded, Context, Known, require
 
 
@@ -53,10 +55,55 @@ class Montgomery(SingleArithmetic):
         return Integer(Range.within(bound), words.multiply_sub(total, multiple, self.modulus()), 16)
 
 
+class LowMontgomery(SingleArithmetic):
+    """With R = 2^16 the result is also the low half of q times a fraction's top half.
+
+    It needs no bias, nor cutting out where it is only added and stored, but is not centred.
+    """
+
+    name, reduction = "montgomery-low", "montgomery"
+    derives = True
+
+    def remainder(self, sizes: Sequence[int]) -> Range:
+        drift = sum(sizes) * (self.q // 2) + 0xFFFF >> 16
+        return Range(-self.q - drift, drift)
+
+    def reducing_bound(self, sizes: Sequence[int]) -> int:
+        remainder = self.remainder(sizes)
+        return remainder.size if HALFWORD.holds(remainder) else UNBOUNDED
+
+    def reducing_product(self, values: Sequence[Integer], twiddles: Sequence[Values]) -> Integer:
+        self.checked_bound(values)
+        words, q = self.words, self.q
+        fractions = (
+            self.table.fraction(words, over_q(montgomery_form(w, q, 16), q, 32)) for w in twiddles
+        )
+        total = self.dot([*zip(map(self.register, values), fractions, strict=True)])
+        word = words.multiply(words.shift_right(total, 16), self.modulus())
+        return LowHalf(self.remainder([value.range.size for value in values]), word=word)
+
+    def reduced_bound(self, size: int) -> int:
+        return self.reducing_bound([size])
+
+    def reduce(self, value: Integer) -> Integer:
+        return self.reducing_product([value], [np.array(1)])
+
+    def butterfly(self, a: Integer, b: Integer) -> tuple[Integer, Integer]:
+        if not self.outlook.only_added:
+            return super().butterfly(a, b)
+        x, y = self.low_word(a), self.low_word(b)
+        difference, total = self.words.sub(x, y), self.words.add(x, y)
+        return (
+            LowHalf(a.range.plus(b.range), word=total),
+            LowHalf(a.range.minus(b.range), word=difference),
+        )
+
+
 class WideMontgomery(SingleArithmetic):
     """Signed, with R = 2^32: the low words cancel, so only high products are needed."""
 
     name, reduction = "montgomery-32", "montgomery"
+    derives = True
 
     def reducing_bound(self, sizes: Sequence[int]) -> int:
         return sum(signed_bound(size * (self.q // 2), self.q, 32) for size in sizes)
@@ -66,18 +113,23 @@ class WideMontgomery(SingleArithmetic):
         results = []
         for value, twiddle in zip(values, twiddles, strict=True):
             reg, form = self.register(value), montgomery_form(twiddle, self.q, 32)
-            high = words.high(reg, self.body.constant(form, "twiddle", self.size))
-            multiple = words.multiply(
-                reg, self.body.constant(over_q(form, self.q, 32), "twiddle / q")
-            )
+            ratio = self.body.constant(over_q(form, self.q, 32), "twiddle / q")
+            high = words.high(reg, self._twiddle(form, ratio))
+            multiple = words.multiply(reg, ratio)
             results.append(words.sub(high, words.high(multiple, self.modulus())))
         return Integer(Range.within(bound), reduce(words.add, results))
+
+    def _twiddle(self, form: Values, ratio: Constant) -> Reg:
+        if not self.table.derives(form):
+            return self.body.constant(form, "twiddle", self.size)
+        return self.table.made_from(ratio, lambda: self.words.multiply(ratio, self.modulus()))
 
 
 class PairMontgomery(WideMontgomery):
     """The same in a double word. It takes more registers, but its tables are half as large."""
 
     name = "montgomery-pair"
+    derives = False
 
     def reducing_product(self, values: Sequence[Integer], twiddles: Sequence[Values]) -> Integer:
         bound = self.checked_bound(values)

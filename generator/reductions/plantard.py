@@ -17,7 +17,7 @@ from nttgen.generator.contract import HALFWORD, Range
 from nttgen.generator.ir.code import Reg, Values
 from nttgen.generator.ir.modular import centred, fraction_of
 from nttgen.generator.ir.words import Words
-from nttgen.generator.reductions.arithmetic import UNBOUNDED, lift_into
+from nttgen.generator.reductions.arithmetic import UNBOUNDED
 from nttgen.generator.reductions.single import Factors, Integer, SingleArithmetic
 from nttgen.generator.reductions.step import Bounded, Context, Known, require
 from nttgen.generator.request import Request
@@ -31,6 +31,7 @@ class Plantard(SingleArithmetic):
     def __init__(self, request: Request, words: Words) -> None:
         super().__init__(request, words)
         q = self.q
+        self.derives = self.size == 2 and self.bits == 32
         # Without a high product, the fraction loses its low bits and takes a low one. It is then
         # kept negated, so that this loss raises the error, away from the edge of the window.
         self.drop = 0 if words.has_high_product and not self.low else q.bit_length()
@@ -55,7 +56,13 @@ class Plantard(SingleArithmetic):
         return -(-(w << self.bits) // self.q) if self.offset else fraction_of(w, self.q, self.bits)
 
     def products(self, values: Sequence[Integer], twiddles: Sequence[Values]) -> Factors:
-        return self.factors(values, self.fractions(twiddles), self.bits // 8)
+        fractions = self.fractions(twiddles)
+        if not self.table.derived:
+            return self.factors(values, fractions, self.bits // 8)
+        return [
+            (self.register(value), self.table.fraction(self.words, fraction))
+            for value, fraction in zip(values, fractions, strict=True)
+        ]
 
     def error(self, ranges: Sequence[Range]) -> Range:
         return reduce(Range.plus, (known.times(self.rounding) for known in ranges))
@@ -104,7 +111,9 @@ class OffsetPlantard(Plantard):
     offset = True
 
     def lift(self, value: Integer, window: Range) -> Integer:
-        amount = lift_into(window, value.range, self.q, self.stored)
+        return self.raised(value, self.offset_into(window, value.range))
+
+    def raised(self, value: Integer, amount: int) -> Integer:
         if not amount:
             return value
         return Integer(

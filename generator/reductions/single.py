@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from nttgen.generator.contract import WORD, Range
+from nttgen.generator.contract import HALFWORD, WORD, Range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.code import Reg, Values
 from nttgen.generator.ir.modular import centred
@@ -24,6 +24,14 @@ class Integer:
     reg: Reg | None = None
     shift: int = 0  # the value is reg >> shift
     factors: Factors = ()  # or, with no reg yet, the sum of these products
+    less: Factors = ()  # less the sum of these
+
+
+@dataclass(eq=False)
+class LowHalf(Integer):
+    """The signed low half of a word. `reg` is filled in if it must be cut out."""
+
+    word: Reg = field(kw_only=True)
 
 
 class SingleArithmetic(Arithmetic[Integer]):
@@ -35,16 +43,22 @@ class SingleArithmetic(Arithmetic[Integer]):
     ) -> Integer: ...
 
     def register(self, value: Integer) -> Reg:
-        if value.reg is None:
-            value.reg = self.dot(value.factors)
+        if isinstance(value, LowHalf) and value.reg is None:
+            if not HALFWORD.holds(value.range):
+                raise InfeasibleError(f"a value in {value.range} overflows its halfword")
+            value.reg = self.words.low_bits(value.word, 16, signed=True)
+        elif value.reg is None:
+            value.reg = self.dot(value.factors, less=value.less)
         elif value.shift:
             value.reg, value.shift = self.words.shift_right(value.reg, value.shift), 0
         return value.reg
 
-    def dot(self, factors: Factors, total: Reg | None = None) -> Reg:
+    def dot(self, factors: Factors, total: Reg | None = None, less: Factors = ()) -> Reg:
         for a, b in factors:
             total = self.words.multiply_add(total, a, b) if total else self.words.multiply(a, b)
         assert total
+        for a, b in less:
+            total = self.words.multiply_sub(total, a, b)
         return total
 
     def modulus(self, sign: int = 1) -> Reg:
@@ -57,12 +71,26 @@ class SingleArithmetic(Arithmetic[Integer]):
         signed = True if known.lo < 0 else None if known.hi < 1 << 8 * self.size - 1 else False
         return Integer(known, self.body.load(POLYNOMIAL, offset * self.size, self.size, signed))
 
+    def load_neighbours(self, offset: int, known: Range) -> tuple[Integer, Integer]:
+        words = self.words
+        pays = words.has_dual_product or (words.has_costly_signed_load and known.lo < 0)
+        if self.size != 2 or not pays or not HALFWORD.holds(known):
+            return super().load_neighbours(offset, known)
+        word = self.body.load(POLYNOMIAL, 2 * offset, 4)
+        return LowHalf(known, word=word), Integer(known, word, 16)
+
     def store(self, offset: int, value: Integer, allowed: Range) -> Range:
         if not allowed.holds(value.range):
             self.body.category = "reductions"
             value = self.confine(value, allowed)
-        self.body.store(POLYNOMIAL, offset * self.size, self.size, self.register(value))
+        self.body.store(POLYNOMIAL, offset * self.size, self.size, self.low_word(value))
         return value.range
+
+    def low_word(self, value: Integer) -> Reg:
+        """A register whose low half is right, and all of it unless the value is a `LowHalf`."""
+        if isinstance(value, LowHalf) and value.reg is None:
+            return value.word
+        return self.register(value)
 
     def confine(self, value: Integer, allowed: Range) -> Integer:
         """Move the top of the range into place, then add q under a mask while it is too low."""
@@ -94,21 +122,30 @@ class SingleArithmetic(Arithmetic[Integer]):
         return Integer(difference, self.words.sub(self.register(a), self.register(b)))
 
     def butterfly(self, a: Integer, b: Integer) -> tuple[Integer, Integer]:
+        low, high = (a, b) if isinstance(a, LowHalf) else (b, a)
+        if isinstance(low, LowHalf) and high.reg is low.word:
+            if self.words.has_dual_product:
+                total, difference = self.words.halves_butterfly(low.word, high is a)
+                return (
+                    Integer(a.range.plus(b.range), total),
+                    Integer(a.range.minus(b.range), difference),
+                )
+            self.register(low)
         if self.words.adds_in_place:
             lower = self.sub(a, b)
             return self.add(a, b), lower
-        if b.reg or not self.words.has_multiply_add:
+        if not b.factors or b.reg or not self.words.has_multiply_add:
             return super().butterfly(a, b)
-        total, difference = self.fused_butterfly(self.register(a), b.factors)
+        total, difference = self.fused_butterfly(self.register(a), b)
         return (
             Integer(self._checked(a.range.plus(b.range)), total),
             Integer(self._checked(a.range.minus(b.range)), difference),
         )
 
-    def fused_butterfly(self, centre: Reg, factors: Factors) -> tuple[Reg, Reg]:
-        total = self.dot(factors, centre)
-        if len(factors) == 1:
-            return total, self.words.multiply_sub(centre, *factors[0])
+    def fused_butterfly(self, centre: Reg, b: Integer) -> tuple[Reg, Reg]:
+        total = self.dot(b.factors, centre, b.less)
+        if len(b.factors) + len(b.less) == 1:
+            return total, self.words.multiply_sub(centre, *b.factors[0])
         return total, self.words.reflect(centre, total)
 
     def product(self, values: Sequence[Integer], twiddles: Sequence[Twiddle]) -> Integer:
@@ -144,8 +181,6 @@ class SingleArithmetic(Arithmetic[Integer]):
             raise self.refuse(value.range.size)
         reg = self.register(value)
         quotient = step.quotient(self.words, reg)
-        if self.words.has_multiply_add:
-            return Integer(step.output, self.words.multiply_add(reg, quotient, self.modulus(-1)))
         return Integer(step.output, self.words.multiply_sub(reg, quotient, self.modulus()))
 
     def _checked(self, result: Range) -> Range:

@@ -182,13 +182,18 @@ class TransformCompiler:
         if self.merge and (mismatch := self._mismatch(self.merge)):
             raise InfeasibleError(f"{self._spelt(self.merge)} {mismatch}")
         problems = map(self._problem, self._kinds())
-        pricers = (VectorPricer(p) if isinstance(p, VectorProblem) else Pricer(p) for p in problems)
+        pricers = [VectorPricer(p) if isinstance(p, VectorProblem) else Pricer(p) for p in problems]
+        for pricer in pricers if not self.target.vectors else ():
+            pricer.estimator = pricers[0].estimator  # what one search learns serves the other
         return Selection(list(map(Search, pricers)))
 
     def _fastest(self, selection: Selection, limit: float) -> Path | None:
         room = limit - sum(nest.cost.bytes for nest in (*self.before, *self.permutation))
         for_passes = room - _FRAME_BYTES.lo
-        while path := selection.fastest(for_passes):
+        exact, path = bool(self.request.max_bytes), None
+        while path := (path and selection.within(for_passes)) or selection.fastest(
+            for_passes, exact
+        ):
             if path.bytes + _FRAME_BYTES.hi <= room:
                 return path
             excess = self.build(selection.plan(path)).function.cost.bytes - limit

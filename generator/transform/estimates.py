@@ -70,6 +70,9 @@ class ProductCost:
     words_per_twiddle: float
     bytes_per_twiddle: float
 
+    def halved(self) -> ProductCost:
+        return ProductCost(self.work, 1, self.bytes_per_twiddle / 2)
+
 
 @dataclass(frozen=True, eq=False)
 class PassOption:
@@ -86,6 +89,7 @@ class PassOption:
     product: ProductCost
     families: tuple[Hashable, ...]  # of options whose overheads are alike, the narrowest first
     unrollings: tuple[int, ...]
+    deriving: float = 0  # cycles of one iteration that make twiddles, beyond its work
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,8 @@ class Outline:
 
 
 class Estimator:
+    learnt = 0  # lessons so far
+
     def __init__(self, registers: int, pace: float) -> None:
         self._registers, self._pace = registers, pace
         self._lessons: dict[Hashable, Lesson] = {}  # by family
@@ -106,6 +112,7 @@ class Estimator:
         known = zip(map(self._lessons.get, option.families), _OPTIMISM, strict=True)
         lesson, optimism = next(((k, share) for k, share in known if k), (Lesson(), 1.0))
         work, iterations = outline.work if outline else option.work, prod(option.counts)
+        work += option.deriving
         cycles = iterations * (work - 2 * option.slots) + self._overhead(option) * lesson.overhead
         table = option.table_entries * option.product.bytes_per_twiddle
         return Rolled(
@@ -116,12 +123,14 @@ class Estimator:
         )
 
     def learn(self, option: PassOption, outline: Outline, cost: Cost) -> None:
+        self.learnt += 1
         rolled, iterations = Rolled.of(cost), prod(option.counts)
-        overhead = rolled.cycles / self._pace - iterations * (outline.work - 2 * option.slots)
+        work = outline.work + option.deriving
+        overhead = rolled.cycles / self._pace - iterations * (work - 2 * option.slots)
         lesson = Lesson(
             overhead / self._overhead(option),
             rolled.looping / iterations,
-            cost.code_bytes / outline.work,
+            cost.code_bytes / work,
         )
         for family in option.families:
             known = self._lessons.setdefault(family, lesson)

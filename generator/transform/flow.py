@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Literal
@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from nttgen.generator.ir.vector import Shuffle
-from nttgen.generator.reductions.arithmetic import Twiddle
+from nttgen.generator.reductions.arithmetic import Outlook, Twiddle
 from nttgen.generator.transform.network import GENTLEMAN_SANDE, Layer
 from nttgen.generator.transform.span import Span
 
@@ -46,10 +46,65 @@ class FlowOptions:
     tile: int = 0
     # Multiply twice where a twiddle is a fixed multiple of one that the table already holds.
     computed: bool = False
+    # Where the twiddles round a butterfly are 1 and i on both sides, but for a factor each, two
+    # products do for three, with two more additions (Winograd).
+    folded: bool = False
+    depth_first: bool = False
 
 
 def build_flow(span: Span, options: FlowOptions) -> list[FlowOp]:
-    return FlowBuilder(span, options).build()
+    steps = FlowBuilder(span, options).build()
+    return depth_first(steps) if options.depth_first else steps
+
+
+def outlooks(steps: Sequence[FlowOp], reduced: frozenset[int]) -> list[Outlook]:
+    """For each step, when those values are reduced."""
+    multiplied, stored = set(reduced), {s.inputs[0] for s in steps if s.action == "store"}
+    for step in reversed(steps):
+        if step.action == "product" or not multiplied.isdisjoint(step.outputs):
+            multiplied.update(step.inputs)
+    plain: set[int] = set()
+    meeting: set[int] = set()
+    for step in steps:
+        if step.action not in ("product", "store") and plain.issuperset(step.inputs):
+            plain.update(set(step.outputs) - reduced)
+            meeting.update(step.inputs)
+    loads = {step.outputs[0] for step in steps if step.action == "load"}
+    for step in steps:  # two loads that meet once, and are then multiplied, may as well be apart
+        lone = meeting.isdisjoint(step.outputs) and multiplied.issuperset(step.outputs)
+        if lone and loads.issuperset(step.inputs):
+            meeting.difference_update(step.inputs)
+    return [
+        Outlook(
+            multiplied.isdisjoint(step.outputs)
+            and (step.action != "product" or stored.isdisjoint(step.outputs)),
+            not meeting.isdisjoint(step.outputs),
+        )
+        for step in steps
+    ]
+
+
+def depth_first(steps: Sequence[FlowOp]) -> list[FlowOp]:
+    """Each butterfly's second operand is finished before its first is begun."""
+    makers = {value: step for step in steps for value in step.outputs}
+    made: set[int] = set()
+    done: dict[int, FlowOp] = {}
+
+    def run(step: FlowOp) -> None:
+        for value in reversed(step.inputs):
+            if value not in made:
+                run(makers[value])
+        if id(step) not in done:
+            done[id(step)] = step
+            made.update(step.outputs)
+            for user in steps:
+                if user.action in ("product", "store") and made.issuperset(user.inputs):
+                    run(user)
+
+    for step in steps:
+        if step.action == "store":
+            run(step)
+    return list(done.values())
 
 
 def _butterflies(span: Span, layers: range, slots: list[int]) -> Iterator[Butterfly]:
@@ -72,16 +127,29 @@ def _tiled(span: Span, tile: int) -> Iterator[Butterfly]:
                 yield from _butterflies(span, layers, [first + k * gap for k in range(size)])
 
 
-def _fusable(span: Span) -> set[Butterfly]:
+def _fusable(span: Span, folding: bool) -> set[Butterfly]:
     chosen: set[Butterfly] = set()
     weighted = [[not twiddle.trivial for twiddle in diagonal] for diagonal in span.twiddles]
     for index, slots in _tiled(span, 0):
         around = sum(weighted[k][slot] for k in (index, index + 1) for slot in slots)
-        if len(slots) == 2 and span.layers[index].shape in ("radix-2", "flipped") and around >= 3:
+        if len(slots) != 2 or span.layers[index].shape not in ("radix-2", "flipped") or around < 3:
+            continue
+        if not folding or _folds(span, index, slots):
             chosen.add((index, slots))
             for slot in slots:
                 weighted[index + 1][slot] = False
     return chosen
+
+
+def _folds(span: Span, index: int, slots: tuple[int, ...]) -> bool:
+    """Not in the last layer, where sums of products would need reducing."""
+    q, signs = span.network.ring.q, []
+    for diagonal in span.twiddles[index : index + 2]:
+        x, y = (diagonal[slot].values for slot in slots)
+        if ((x * x + y * y) % q).any():
+            return False
+        signs.append(y * pow(int(y.flat[0]), -1, q) % q == x * pow(int(x.flat[0]), -1, q) % q)
+    return index < len(span.layers) - 1 and all(same.all() for same in signs)
 
 
 class FlowBuilder:
@@ -94,7 +162,8 @@ class FlowBuilder:
 
     def build(self) -> list[FlowOp]:
         span = self.span
-        fused = _fusable(span) if self.options.fused else set()
+        folded = self.options.folded
+        fused = _fusable(span, folded) if self.options.fused or folded else set()
         awaited = {(index, slot) for index, slots in fused for slot in slots}
         # Multiplying as the butterfly's own kind does keeps the uses of one twiddle together.
         early = span.network.kind == GENTLEMAN_SANDE
@@ -107,7 +176,7 @@ class FlowBuilder:
             inputs = [held[slot] for slot in slots]
             after = [span.twiddles[index + 1][slot] for slot in slots]
             if (index, slots) in fused:
-                outputs = self.fused(layer, inputs, after)
+                outputs = (self.folded if folded else self.fused)(layer, inputs, after)
             else:
                 outputs = self.plain(layer, inputs, after)
             for slot, term in zip(slots, outputs, strict=True):
@@ -155,16 +224,34 @@ class FlowBuilder:
                 self.tabled.append(twiddle)
         return self.emit("product", value, twiddles=(twiddle,))[0]
 
-    def fused(self, layer: Layer, inputs: list[Weighted], after: list[Twiddle]) -> list[Weighted]:
+    def matrix(
+        self, layer: Layer, inputs: list[Weighted], after: list[Twiddle]
+    ) -> list[list[Twiddle]]:
+        """What each output of a butterfly takes of each input, with the twiddles round it."""
         signs = ((1, 1), (-1, 1) if layer.shape == "flipped" else (1, -1))
-        outputs = []
-        for row, scale in zip(signs, after, strict=True):
-            terms = [
-                (value, twiddle.times(scale, self.q).times(sign, self.q))
-                for (value, twiddle), sign in zip(inputs, row, strict=True)
+        return [
+            [
+                twiddle.times(scale, self.q).times(sign, self.q)
+                for (_, twiddle), sign in zip(inputs, row, strict=True)
             ]
-            outputs.append((self.product(*terms), self.one))
-        return outputs
+            for row, scale in zip(signs, after, strict=True)
+        ]
+
+    def fused(self, layer: Layer, inputs: list[Weighted], after: list[Twiddle]) -> list[Weighted]:
+        (x, _), (y, _) = inputs
+        rows = self.matrix(layer, inputs, after)
+        return [(self.product((x, a), (y, b)), self.one) for a, b in rows]
+
+    def folded(self, layer: Layer, inputs: list[Weighted], after: list[Twiddle]) -> list[Weighted]:
+        """The rows are (a, b) and ±(b, a)."""
+        (a, b), (c, _) = ([w.values for w in row] for row in self.matrix(layer, inputs, after))
+        halves = self.emit("butterfly", inputs[0][0], inputs[1][0], outputs=2)
+        products = [
+            self.product((value, Twiddle.of(twiddle * ((self.q + 1) // 2) % self.q)))
+            for value, twiddle in zip(halves, (a + b, a - b), strict=True)
+        ]
+        ordered = products if (b == c).all() else products[::-1]
+        return [(value, self.one) for value in self.emit("butterfly", *ordered, outputs=2)]
 
     def plain(self, layer: Layer, inputs: list[Weighted], after: list[Twiddle]) -> list[Weighted]:
         if not layer.stride:

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from nttgen.generator.contract import Range
+from nttgen.generator.contract import Range, coefficient_range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.code import Body, LoopNest
 from nttgen.generator.ir.target import Strategy, Target
 from nttgen.generator.reductions.arithmetic import POLYNOMIAL, Arithmetic
 from nttgen.generator.request import Request
-from nttgen.generator.transform.flow import FlowOp, FlowOptions, build_flow
-from nttgen.generator.transform.network import Network
+from nttgen.generator.transform.flow import FlowOp, FlowOptions, build_flow, outlooks
+from nttgen.generator.transform.network import GENTLEMAN_SANDE, Network, twisted
 from nttgen.generator.transform.placement import Analysis, Placement, offset_windows
 from nttgen.generator.transform.plan import PassPlan
 from nttgen.generator.transform.span import Span, cut
@@ -35,27 +35,34 @@ class Problem:
     forward: bool = True
 
     def flow(self, start: int, plan: PassPlan) -> tuple[Span, list[FlowOp]]:
-        lanes = self.strategies[plan.arithmetic].lanes
-        options = FlowOptions(plan.fused, plan.tile, plan.computed)
-        return _flow(self.network, start, start + plan.layers, lanes, self.mirrored, options)
+        kind = self.strategies[plan.arithmetic]
+        twice = plan.computed and not (plan.derived and kind.scales_twiddles)
+        options = FlowOptions(plan.fused, plan.tile, twice, plan.folded, kind.spread > 1)
+        span = _span(self.network, start, plan.layers, plan.twisted, kind.lanes, self.mirrored)
+        return span, _flow(span, options)
 
     def arithmetic(self, name: str, counts: tuple[int, ...]) -> Arithmetic[Any]:
         made: Arithmetic[Any] = self.strategies[name](self.request, self.target.words(Body(counts)))
         return made
 
     def arithmetic_for(self, plan: PassPlan, span: Span) -> Arithmetic[Any]:
-        return self.arithmetic(plan.arithmetic, span.counts)
+        made = self.arithmetic(plan.arithmetic, span.counts)
+        made.table.derived = plan.derived and made.derives
+        made.table.computed = plan.derived and plan.computed
+        if made.spread > 1 and any(not layer.stride for layer in span.layers):
+            raise InfeasibleError(f"{made.name} has no butterfly between neighbours")
+        return made
 
 
-_cut = lru_cache(maxsize=256)(cut)
+@lru_cache(maxsize=256)
+def _span(
+    network: Network, start: int, layers: int, twist: bool, lanes: int, mirrored: bool
+) -> Span:
+    part = network.part(start, start + layers)
+    return cut(twisted(part) if twist else part, lanes, mirrored)
 
 
-@lru_cache(maxsize=1024)
-def _flow(
-    network: Network, start: int, end: int, lanes: int, mirrored: bool, options: FlowOptions
-) -> tuple[Span, list[FlowOp]]:
-    span = _cut(network, start, end, lanes, mirrored)
-    return span, build_flow(span, options)
+_flow = lru_cache(maxsize=1024)(build_flow)
 
 
 @dataclass(frozen=True)
@@ -70,18 +77,24 @@ def lower(problem: Problem, start: int, plan: PassPlan, entry: Range) -> Pass:
     span, steps = problem.flow(start, plan)
     arithmetic = problem.arithmetic_for(plan, span)
     q, allowed = arithmetic.q, arithmetic.stored
+    if (
+        problem.network.kind == GENTLEMAN_SANDE and arithmetic.offset
+    ):  # it stores products, which have no offset
+        allowed = coefficient_range(problem.network.ring)
     if start + plan.layers == len(problem.network.layers):
-        # An offset that only this arithmetic wants would cost the caller its room.
-        allowed = problem.output_range.overlap(Range(~arithmetic.capacity, arithmetic.capacity))
+        allowed = arithmetic.storable(problem.output_range)
 
     limit = plan.limit or room(allowed, q, arithmetic.offset)
-    placement = Placement(steps, arithmetic, _radius(entry, q, arithmetic.offset), limit)
+    centre = (entry.lo + entry.hi + q) // (2 * q) * q if arithmetic.offset else 0
+    placement = Placement(steps, arithmetic, entry.shifted(-centre).size, limit)
     if arithmetic.planned:
         analysis = placement.solve()
     else:
         analysis = Analysis(placement, frozenset())
         allowed = Range(max(allowed.lo, -plan.limit), plan.limit) if plan.limit else allowed
-    windows = offset_windows(steps, analysis, allowed) if arithmetic.offset else {}
+    windows = (
+        offset_windows(steps, analysis, arithmetic, centre, allowed) if arithmetic.offset else {}
+    )
 
     stored, bounds = _emit(span, steps, arithmetic, entry, allowed, analysis.reduced, windows)
     if not allowed.holds(stored):
@@ -98,11 +111,6 @@ def room(allowed: Range, q: int, offset: bool) -> int:
     return max(min(centre - allowed.lo, allowed.hi - centre) for centre in centres)
 
 
-def _radius(known: Range, q: int, offset: bool) -> int:
-    centre = (known.lo + known.hi + q) // (2 * q) * q if offset else 0
-    return known.shifted(-centre).size
-
-
 def _emit(
     span: Span,
     steps: Sequence[FlowOp],
@@ -116,11 +124,17 @@ def _emit(
     values: dict[int, Any] = {}
     stored: list[Range] = []
     bounds = [0] * len(span.layers)
-    for step in steps:
-        body.category = "arithmetic"
+    neighbours, ahead = _neighbours(span, steps), None
+    for step, outlook in zip(steps, outlooks(steps, reduced), strict=True):
+        body.category, arithmetic.outlook = "arithmetic", outlook
         inputs = [values[number] for number in step.inputs]
         outputs: tuple[Any, ...] = ()
         match step.action:
+            case "load" if step.slot in neighbours:
+                first, ahead = arithmetic.load_neighbours(span.offsets[step.slot], entry)
+                outputs = (first,)
+            case "load" if step.slot - 1 in neighbours:
+                outputs = (ahead,)
             case "load":
                 outputs = (arithmetic.load(span.offsets[step.slot], entry),)
             case "store":
@@ -146,6 +160,19 @@ def _emit(
     return Range.spanning(stored), tuple(bounds)
 
 
+def _neighbours(span: Span, steps: Sequence[FlowOp]) -> set[int]:
+    """The slots that share an aligned pair of coefficients, and a butterfly, with the next."""
+    if span.lanes > 1 or span.layers[0].stride != 1 or any(step % 2 for step in span.steps):
+        return set()
+    return {
+        first.slot
+        for first, second, third in zip(steps, steps[1:], steps[2:], strict=False)
+        if (first.action, second.action, third.action) == ("load", "load", "butterfly")
+        and span.offsets[first.slot] % 2 == 0
+        and span.offsets[second.slot] == span.offsets[first.slot] + 1
+    }
+
+
 def _describe(
     start: int, plan: PassPlan, span: Span, entry: Range, stored: Range, reductions: int
 ) -> str:
@@ -154,6 +181,9 @@ def _describe(
     notes = [f"{span.network.kind.title()} butterflies", f"{plan.arithmetic} arithmetic"]
     notes += ["two products to a reduction"] * plan.fused
     notes += ["some twiddles as two factors"] * plan.computed
+    notes += ["twiddles derived from half their bytes"] * plan.derived
+    notes += ["two products for three"] * plan.folded
+    notes += ["twisted last"] * plan.twisted
     group = len(span.offsets) * span.lanes
     return (
         f"{layers}: {', '.join(notes)}.\n"

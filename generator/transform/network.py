@@ -50,14 +50,14 @@ class Network:
     layers: tuple[Layer, ...]
     diagonals: tuple[Values, ...]  # by place in memory; one more than there are layers
 
-    def diagonals_of(self, start: int, end: int) -> list[Values]:
-        """The diagonals round layers[start:end], with ones for those that a neighbour applies."""
+    def part(self, start: int, end: int) -> Network:
+        """layers[start:end], with ones in place of the diagonals that a neighbour applies."""
         own = list(self.diagonals[start : end + 1])
         if self.kind == COOLEY_TUKEY and end < len(self.layers):
             own[-1] = np.ones_like(own[-1])
         if self.kind == GENTLEMAN_SANDE and start > 0:
             own[0] = np.ones_like(own[0])
-        return own
+        return replace(self, layers=self.layers[start:end], diagonals=tuple(own))
 
 
 def forward_network(ring: Ring, layout: str, kind: str) -> Network:
@@ -104,6 +104,21 @@ def inverse_network(ring: Ring, layout: str, kind: str, factor: int) -> Network:
     inverse = Network(ring, layout, kind, tuple(layers), tuple(diagonals))
     # As it stands it has Gentleman-Sande butterflies, and the scale where it costs least.
     return inverse if kind == GENTLEMAN_SANDE else _as_cooley_tukey(inverse)
+
+
+def twisted(network: Network) -> Network:
+    """Part of a Gentleman-Sande network as a cyclic transform and then a twist.
+
+    It takes as many products, but all outputs but the first are products, and so reduced.
+    """
+    layers, diagonals = list(network.layers), [each.copy() for each in network.diagonals]
+    for index, layer in enumerate(layers):
+        if layer.shape == "flipped" and layer.stride > 1:
+            layers[index] = replace(layer, shape="radix-2")
+            second = layer.by_butterfly(diagonals[index + 1])[:, 1]
+            second[...] = network.ring.q - second
+    plain = replace(network, kind=COOLEY_TUKEY, layers=tuple(layers), diagonals=tuple(diagonals))
+    return _as_cooley_tukey(plain)
 
 
 def _as_cooley_tukey(network: Network) -> Network:

@@ -8,10 +8,13 @@ from itertools import accumulate
 from math import prod
 
 from nttgen.generator.errors import InfeasibleError
+from nttgen.generator.transform.estimates import WORKING_REGISTERS
 from nttgen.generator.transform.lowering import Problem
+from nttgen.generator.transform.network import COOLEY_TUKEY
 from nttgen.generator.transform.plan import PassPlan
 
 MOST_SLOTS = 18  # unless the merge is given: no core gains from holding more at once
+LONG_TABLE = 32  # twiddles, from which deriving them may pay for its code
 
 
 def pass_sizes(problem: Problem, start: int) -> list[int]:
@@ -23,10 +26,15 @@ def pass_sizes(problem: Problem, start: int) -> list[int]:
 
 def pass_plans(problem: Problem, start: int, size: int, arithmetic: str) -> Iterator[PassPlan]:
     """Raises `InfeasibleError` if the pass cannot be held in registers."""
-    request, lanes = problem.request, problem.strategies[arithmetic].lanes
+    request, kind = problem.request, problem.strategies[arithmetic]
+    lanes = kind.lanes
     layers = problem.network.layers[start : start + size]
     gap = min(layer.stride for layer in layers)
     slots = prod(layer.radix for layer in layers) // (lanes if gap == 1 else 1)
+    if kind.spread > 1 and (
+        gap % lanes or slots + WORKING_REGISTERS - 1 > problem.target.backend.registers
+    ):
+        return
     if slots > MOST_SLOTS and not problem.merge:
         return
     if slots >= (capacity := problem.target.backend.capacity):
@@ -39,15 +47,36 @@ def pass_plans(problem: Problem, start: int, size: int, arithmetic: str) -> Iter
     if lanes == 1 and request.packing == "packed" and gap % 2 == 0:
         return
 
-    def changes_steps(plan: PassPlan) -> bool:
-        return len(problem.flow(start, plan)[1]) != len(problem.flow(start, plain)[1])
-
     plain = PassPlan(size, arithmetic)
+    forms = [plain]
+    if problem.network.kind != COOLEY_TUKEY and size > 1 and request.tables != "shared":
+        forms.append(replace(plain, twisted=True))
+    if kind.spread > 1 and problem.network.kind != COOLEY_TUKEY:
+        return
+    for form in forms:
+        yield from _tablings(problem, start, form)
+
+
+def _tablings(problem: Problem, start: int, plain: PassPlan) -> Iterator[PassPlan]:
+    tables = problem.request.tables
+    span, steps = problem.flow(start, plain)
+
+    def changes_steps(plan: PassPlan) -> bool:
+        return [s.action for s in problem.flow(start, plan)[1]] != [s.action for s in steps]
+
     computed, fused = replace(plain, computed=True), replace(plain, fused=True)
-    computes = request.tables in ("auto", "computed") and changes_steps(computed)
-    if computes:
-        yield computed
-    if request.tables != "computed" or not computes:
-        yield plain
-        if request.tables != "shared" and changes_steps(fused):
-            yield fused
+    shrinks = tables in ("auto", "computed")
+    plans = [computed] if shrinks and changes_steps(computed) else []
+    if tables != "computed" or not plans:
+        # Two fused layers are the same with a twist as without.
+        fuses = tables != "shared" and not (plain.twisted and plain.layers == 2)
+        plans += [plain, fused] if fuses and changes_steps(fused) else [plain]
+        # With a multiply-add, a product costs no more than the additions that replace it.
+        folds = tables != "shared" and not problem.target.words.has_multiply_add
+        if folds and changes_steps(folded := replace(plain, folded=True)):
+            plans.append(folded)
+    yield from plans
+    tabled = {w.values.tobytes(): w.values.size for step in steps for w in step.twiddles}
+    long = sum(tabled.values()) >= max(LONG_TABLE, span.network.ring.blocks // 8)
+    if shrinks and long and problem.arithmetic_for(plain, span).derives:
+        yield from (replace(plan, derived=True) for plan in plans)

@@ -38,6 +38,14 @@ class Edge:
 
 
 @dataclass(frozen=True)
+class Bound(Price):
+    """The cycles to beat and the bytes to fit."""
+
+    weight: float = 0  # of a byte, at which paths near the bound score about alike
+    hope: float = 1  # the share of its estimated cycles that an untried pass is hoped to take
+
+
+@dataclass(frozen=True)
 class Path(Price):
     passes: tuple[tuple[Edge, int], ...] = ()  # with the unrolling of each
 

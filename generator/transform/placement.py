@@ -7,8 +7,8 @@ from typing import Any
 
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
-from nttgen.generator.reductions.arithmetic import UNBOUNDED, Arithmetic
-from nttgen.generator.transform.flow import FlowOp
+from nttgen.generator.reductions.arithmetic import Arithmetic
+from nttgen.generator.transform.flow import FlowOp, outlooks
 
 Sizes = tuple[int, ...]  # a value's largest size, in each lane
 
@@ -118,30 +118,93 @@ class Placement:
         return {found for v in values for found in (v, *self._sources(self._summands(v)))}
 
 
-def offset_windows(steps: Sequence[FlowOp], analysis: Analysis, stored: Range) -> dict[int, Range]:
+def offset_windows(
+    steps: Sequence[FlowOp],
+    analysis: Analysis,
+    arithmetic: Arithmetic[Any],
+    centre: int,
+    stored: Range,
+) -> dict[int, Range]:
     """Where to hold each value that starts a chain of butterflies, so that all of the chain is
-    positive where it is multiplied and in range where it is stored.
+    positive where it is multiplied and in range where it is stored. Loads lie about `centre`.
 
-    Both results of a butterfly inherit the offset of the input that was not just multiplied.
+    Both results of a butterfly inherit the offset of its first input. The second's offset counts
+    too, and may come from a chain of its own, so windows are worked out until they stand still.
     """
     products = {step.outputs[0] for step in steps if step.action == "product"}
+    # Offsets that are added to each other grow fast, which only a whole word has room for.
+    links = [
+        step
+        for step, outlook in zip(steps, outlooks(steps, analysis.reduced), strict=True)
+        if step.action == "butterfly"
+        and (
+            step.inputs[1] in products
+            or arithmetic.lanes == 1
+            or (arithmetic.spread > 1 and outlook.only_added)
+        )
+    ]
     windows: dict[int, Range] = {}
-    chained, inherited = set(), set()
+    for _ in range(steps[-1].layer + 1):
+        ranges = _ranges(steps, analysis, arithmetic, centre, windows)
+        before, windows = (
+            windows,
+            _windows(steps, links, analysis.reduced, ranges, (arithmetic.operands, stored)),
+        )
+        if windows == before or all(step.inputs[1] in products for step in links):
+            break
+    return windows
+
+
+def _ranges(
+    steps: Sequence[FlowOp],
+    analysis: Analysis,
+    arithmetic: Arithmetic[Any],
+    centre: int,
+    windows: dict[int, Range],
+) -> dict[int, Range]:
+    """Of each value, once those with a window are lifted into it."""
+    ranges: dict[int, Range] = {}
+    for step in steps:
+        centres = [centre if step.action == "load" else 0]
+        if step.action in ("butterfly", "add", "sub"):
+            a, b = ((ranges[value].lo + ranges[value].hi) // 2 for value in step.inputs)
+            centres = [a - b] if step.action == "sub" else [a + b, a - b]
+        for value, middle in zip(step.outputs, centres, strict=False):
+            known = Range.within(max(analysis.sizes[value]))
+            known = known if value in analysis.reduced else known.shifted(middle)
+            if value in windows:
+                known = known.shifted(arithmetic.offset_into(windows[value], known))
+            ranges[value] = known
+    return ranges
+
+
+def _windows(
+    steps: Sequence[FlowOp],
+    links: Sequence[FlowOp],
+    reduced: frozenset[int],
+    ranges: dict[int, Range],
+    wanted: tuple[Range, Range],
+) -> dict[int, Range]:
+    multiplied, stored = wanted
+    windows: dict[int, Range] = {}
+    chained, inherited, linked = set(), set(), set(map(id, links))
 
     def require(value: int, window: Range) -> None:
-        known = windows.get(value, window)
-        windows[value] = known.overlap(window)
+        windows[value] = windows.get(value, window).overlap(window)
 
     for step in reversed(steps):
         if step.action == "store":
             require(step.inputs[0], stored)
         elif step.action == "product":
             for value in step.inputs:
-                require(value, Range(0, UNBOUNDED))
-        elif step.action == "butterfly" and step.inputs[1] in products:
-            swing = max(analysis.sizes[step.inputs[1]])
-            for value in set(step.outputs) & windows.keys() - analysis.reduced:
-                require(step.inputs[0], windows[value].plus(Range(swing, -swing)))
-                chained.add(step.inputs[0])
-                inherited.add(value)
+                require(value, multiplied)
+        elif id(step) in linked:
+            first, second = step.inputs[0], ranges[step.inputs[1]]
+            # What to add to each end of the sum's window, and of the difference's.
+            backs = Range(-second.lo, -second.hi), Range(second.hi, second.lo)
+            for value, back in zip(step.outputs, backs, strict=True):
+                if value in windows and value not in reduced:
+                    require(first, windows[value].plus(back))
+                    chained.add(first)
+                    inherited.add(value)
     return {value: windows[value] for value in chained - inherited}

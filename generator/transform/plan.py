@@ -19,6 +19,9 @@ class PassPlan:
     fused: bool = False  # for these three, see `flow.FlowOptions`
     tile: int = 0
     computed: bool = False
+    derived: bool = False  # the table holds half of each twiddle's bytes, and the rest is made
+    twisted: bool = False  # see `network.twisted`
+    folded: bool = False  # see `flow.FlowOptions`
     limit: int = 0  # the largest size to store; 0 takes all the room there is
     unroll: int = 1
 

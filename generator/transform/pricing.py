@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from math import prod
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,7 +15,8 @@ from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.backend import Backend, Cost, Layout, copies_by_loop
 from nttgen.generator.ir.code import Constant, LoopNest, Operation, Statement
 from nttgen.generator.ir.signature import signature
-from nttgen.generator.reductions.arithmetic import Twiddle
+from nttgen.generator.reductions.arithmetic import Outlook, Twiddle
+from nttgen.generator.reductions.twiddles import shape_of
 from nttgen.generator.request import Request
 from nttgen.generator.transform.estimates import (
     WORKING_REGISTERS,
@@ -29,6 +31,7 @@ from nttgen.generator.transform.plan import PassPlan
 
 MOST_UNROLLED = 16
 MOST_STATEMENTS = 600  # in an unrolled loop
+_TILING = 1.03  # what tiles must gain at once, since `link` gains more from the plain order
 _SHORT_LOOP = 4  # iterations; round a longer loop, the next one costs too little to unroll
 
 _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = WeakKeyDictionary()
@@ -50,6 +53,7 @@ class Pricer:
         self._outlines: dict[Hashable, Outline | InfeasibleError] = {}
         self.estimator = Estimator(self.backend.registers, self.backend.pace)
         self.effort = 0  # statements compiled
+        self._priced: set[Hashable] = set()
         self._tiles: dict[Hashable, int] = {}
 
     def plans(self, start: int, size: int, arithmetic: str) -> Iterator[PassPlan]:
@@ -57,6 +61,7 @@ class Pricer:
 
     def option(self, start: int, plan: PassPlan) -> PassOption:
         span, steps = self.problem.flow(start, plan)
+        kind, q = self.problem.strategies[plan.arithmetic], span.network.ring.q
         twiddle = self.product(plan.arithmetic, 1)
         work = 0.0
         for step in steps:
@@ -64,29 +69,54 @@ class Pricer:
                 length = self.product(plan.arithmetic, len(step.inputs)).work
                 work += length / (2 if any(step.twiddles[0].ones) else 1)
             else:
-                work += len(step.outputs) or 1
-        tabled = {w.values.tobytes(): w.values for step in steps for w in step.twiddles}
-        entries = sum(values.size for values in tabled.values() if values.size > span.lanes)
+                work += len(step.outputs) * kind.spread or 1
+        distinct = {id(w): w.values for step in steps for w in step.twiddles}.values()
+        lanes = (values[..., lane] for values in distinct for lane in range(span.lanes))
+        tabled = {column.tobytes(): column for column in lanes if (column != 1).any()}
+        columns = [column for column in tabled.values() if column.size > 1]
+        deriving = 0.0
+        if plan.derived:
+            scaled = plan.computed and kind.scales_twiddles
+            bases = [*{shape_of(c, q): c for c in columns}.values()] if scaled else columns
+            made = sum(c.size for c in columns) * (1 + scaled) - sum(c.size for c in bases) * scaled
+            deriving = made / prod(span.counts)
+            twiddle, columns = twiddle.halved(), bases
+        entries = sum(column.size for column in columns)
         shape = tuple((s.action, s.inputs, tuple(w.ones for w in s.twiddles)) for s in steps)
         ends = (start == 0, start + plan.layers == len(self.problem.network.layers))
         pattern = self._patterns.setdefault((plan.arithmetic, shape, ends), len(self._patterns))
-        slots = len(span.offsets)
+        slots = len(span.offsets) * (kind.spread + 1) // 2
         # How far apart the coefficients lie, and which loops change the twiddles, decide how many
         # registers addressing takes.
         reach = (span.offsets[-1] - span.offsets[0]).bit_length()
-        varying = max((sum(n > 1 for n in w.shape[:-1]) for w in tabled.values()), default=0)
-        style = (slots, plan.layers, plan.arithmetic, plan.fused, plan.computed)
+        varying = max((sum(n > 1 for n in w.shape) for w in tabled.values()), default=0)
+        style = (
+            slots,
+            plan.layers,
+            plan.arithmetic,
+            plan.fused,
+            plan.computed,
+            plan.twisted,
+            plan.folded,
+        )
         place = (reach // 3, varying, len(span.counts))
-        families = ((start, plan), (style, place), style, (slots, place), slots, None)
+        families = (
+            (start, plan, self.problem.network.kind),
+            (style, place, plan.derived),
+            style,
+            (slots, place),
+            slots,
+            None,
+        )
         # A slow high product makes about a third of the cycles waiting.
         statements = work / (1.5 if self.problem.target.words.has_slow_high_product else 1)
         most = min(self.problem.request.unroll or MOST_UNROLLED, MOST_STATEMENTS / statements)
         if span.counts[-1] > _SHORT_LOOP:
             most = min(most, span.counts[-1])
         unrollings = (1, *(n for n in range(2, int(most) + 1) if copies_by_loop(span.counts, n)))
-        table = (len(tabled), entries / span.lanes, twiddle)
+        table = (len(tabled), entries, twiddle)
         return PassOption(
-            start, plan, pattern, span.counts, slots, work, *table, families, unrollings
+            start, plan, pattern, span.counts, slots, work, *table, families, unrollings, deriving
         )
 
     def outline(self, option: PassOption, entry: Range, limit: int) -> Outline:
@@ -119,7 +149,7 @@ class Pricer:
                 failure = failure or error
         if not trials:
             raise failure or AssertionError
-        best = min(trials, key=lambda trial: trial[3].cycles)
+        best = min(trials, key=lambda trial: trial[3].cycles * (_TILING if trial[0].tile else 1))
         self._tiles[family] = best[0].tile
         self.estimator.learn(option, self.outline(option, entry, limit), best[3])
         return best
@@ -128,7 +158,9 @@ class Pricer:
         """Passes that differ only in their ranges are compiled once."""
         layout = layout_for(self.problem.request, unroll)
         key = (signature(nest), layout)
-        self.effort += len(nest.body.statements) * unroll // self.statements_an_effort
+        if key not in self._priced:  # whatever an earlier search has left in `_costs`
+            self._priced.add(key)
+            self.effort += len(nest.body.statements) * unroll // self.statements_an_effort
         if key not in self._costs:
             try:
                 self._costs[key] = self.backend.compile(nest, layout).cost
@@ -141,11 +173,19 @@ class Pricer:
 
     def _orders(self, option: PassOption) -> list[int]:
         """Tiles matter only where coefficients must be parked."""
-        roomy = option.slots < 8 or option.slots + WORKING_REGISTERS <= self.backend.registers
-        return [0] if roomy else [2, *range(3, option.plan.layers - 1)]
+        if self.problem.strategies[option.plan.arithmetic].spread > 1:
+            return [0]
+        spare = self.backend.registers - option.slots - WORKING_REGISTERS
+        if option.slots < 8 or spare > 1:
+            return [0]
+        return [0] * (spare >= 0) + [2, *range(3, option.plan.layers - 1)]
 
     def _outline(self, option: PassOption, entry: Range, limit: int) -> Outline:
-        lowered = lower(self.problem, option.start, replace(option.plan, limit=limit), entry)
+        plan = replace(option.plan, limit=limit)
+        if plan.derived:  # the estimate adds that work, so that one outline serves both
+            scaled = self.problem.strategies[plan.arithmetic].scales_twiddles
+            plan = replace(plan, derived=False, computed=plan.computed and not scaled)
+        lowered = lower(self.problem, option.start, plan, entry)
         return Outline(lowered.output, self._work(lowered.nest.body.statements))
 
     def _work(self, statements: Sequence[Statement]) -> int:
@@ -158,12 +198,12 @@ class Pricer:
         residues = np.array([[q // 3], [q // 5]]).repeat(arithmetic.lanes, 1)
         twiddles = [Twiddle.of(residues + k) for k in range(terms)]
         values = [arithmetic.load(0, Range(0, q // 2)) for _ in range(terms + 1)]
-        works = []
+        arithmetic.outlook, works = Outlook(only_added=arithmetic.spread == 1), []
         for _ in range(1 if arithmetic.planned else 2):
             before = len(statements)
             product = arithmetic.product(values[1:], twiddles)
             values[:2] = arithmetic.butterfly(values[0], product)
-            works.append(self._work(statements[before:]) - 2)
+            works.append(self._work(statements[before:]) - 2 * arithmetic.spread)
         operands = {s for each in statements if isinstance(each, Operation) for s in each.sources}
         sizes = [s.size for s in operands if isinstance(s, Constant) and s.values.size > 1] or [2]
         return ProductCost(min(works), len(sizes) / terms, sum(sizes) / terms)

@@ -8,7 +8,7 @@ the same request finds the same plans.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from math import inf
 
@@ -20,7 +20,7 @@ from nttgen.generator.transform.estimates import Outline, PassOption, Price
 from nttgen.generator.transform.lowering import room
 from nttgen.generator.transform.network import GENTLEMAN_SANDE
 from nttgen.generator.transform.options import pass_sizes
-from nttgen.generator.transform.paths import Edge, Path, Place
+from nttgen.generator.transform.paths import Bound, Edge, Path, Place
 from nttgen.generator.transform.plan import Plan
 from nttgen.generator.transform.pricing import Pricer
 
@@ -42,9 +42,12 @@ class Search:
         """The score of the best path as counted, with no reductions."""
         return self._remaining(self._counted(weight))[0]
 
-    def shortest(self, weight: float) -> Path | None:
-        """The best path by what is known so far. Compiles nothing."""
-        return self._shortest(weight, _DETOUR) or self._shortest(weight, inf)
+    def shortest(self, weight: float, slack: float = 0) -> Path | None:
+        """The best path by what is known so far. Compiles nothing.
+
+        Passes that look worse than a rival by less than the `slack` are lowered on the way.
+        """
+        return self._shortest(weight, _DETOUR, slack) or self._shortest(weight, inf, inf)
 
     def settle(self, path: Path) -> bool:
         """Compile what the path only estimated; False if there was nothing."""
@@ -58,23 +61,49 @@ class Search:
                     self._rule_out(edge, error)
         return bool(news)
 
-    def front(self, guess: bool) -> list[Path]:
+    def front(self, guess: bool, bound: Bound | None = None) -> list[Path]:
         """The paths over compiled passes that no other beats in both cycles and bytes.
 
-        With `guess`, unrollings that were never compiled take part too.
+        With `guess`, unrollings that were never compiled take part too. With a `bound`, so do
+        passes that were only lowered, and the front holds only what may be within it.
         """
+        limit, hope = (bound.bytes, bound.hope) if bound else (inf, None)
+        weight = bound.weight if bound else 0
+        remaining = self._remaining(self._counted(weight)) if bound else []
         paths = {(0, self.problem.input_range): [Path()]}
         for place in sorted(self._edges):
             before = pareto(paths.pop(place, []))
-            for edge in (edge for edges in self._edges[place].values() for edge in edges):
-                if not edge.compiled:
-                    continue
-                for unroll in edge.option.unrollings if guess else edge.costs:
-                    price = edge.price(unroll)
-                    onward = (path.then(edge, unroll, price) for path in before)
-                    paths.setdefault(edge.destination, []).extend(onward)
+            steps: dict[Place, list[Path]] = {}
+            for edges in self._edges[place].values() if before else ():
+                for edge in filter(lambda edge: edge.outline, edges):
+                    if edge.destination in self._edges or edge.destination[0] == self.layers:
+                        found = steps.setdefault(edge.destination, [])
+                        found += self._steps(edge, guess, hope)
+            for destination, found in steps.items():
+                most = (
+                    bound.score(weight) - remaining[destination[0]] * bound.hope if bound else inf
+                )
+                for step in pareto(found):
+                    left, room = most - step.score(weight), limit - step.bytes
+                    paths.setdefault(destination, []).extend(
+                        path.then(*step.passes[0], step)
+                        for path in before
+                        if path.bytes <= room and path.cycles + weight * path.bytes <= left
+                    )
         ends = (found for place, found in paths.items() if place[0] == self.layers)
         return pareto([path for found in ends for path in found if path.cycles < inf])
+
+    def _steps(self, edge: Edge, guess: bool, hope: float | None) -> Iterator[Path]:
+        if edge.compiled:
+            for unroll in edge.option.unrollings if guess else edge.costs:
+                price = edge.price(unroll)
+                if hope and unroll not in edge.costs:
+                    price = Price(price.cycles * hope, price.bytes * hope)
+                yield Path().then(edge, unroll, price)
+        elif hope and edge.option in self._options[edge.option.start]:
+            rolled = self.pricer.estimator.estimate(edge.option, edge.outline)
+            for price in map(rolled.unrolled, edge.option.unrollings):
+                yield Path().then(edge, 1, Price(price.cycles * hope, price.bytes))
 
     def found(self, path: Path) -> bool:
         first = path.passes[0][0]
@@ -99,7 +128,7 @@ class Search:
 
     def _counted(self, weight: float) -> list[list[tuple[float, PassOption]]]:
         """For each layer, the options that start there with their scores, best first."""
-        key = (weight, self.pricer.effort)
+        key = (weight, self.pricer.effort, self.pricer.estimator.learnt)
         if self._scored[0] != key:
             scores = [
                 [(self._estimate(each, None, weight).score(weight), each) for each in here]
@@ -115,7 +144,7 @@ class Search:
             least[start] = min(onward, default=inf)
         return least
 
-    def _shortest(self, weight: float, detour: float) -> Path | None:
+    def _shortest(self, weight: float, detour: float, slack: float) -> Path | None:
         counted = self._counted(weight)
         remaining = self._remaining(counted)
         arrivals: list[dict[Range, Path]] = [{} for _ in range(self.layers + 1)]
@@ -128,8 +157,8 @@ class Search:
                 least[end] = min(least[end], least[start] + score)
                 if least[start] + score + remaining[end] <= detour * remaining[0]:
                     near.append((score, option))
-            for entry, path in self._promising(start, arrivals[start], weight):
-                self._extend(path, entry, near, arrivals, weight, thorough=detour == inf)
+            for entry, path in self._promising(start, arrivals[start], weight, slack):
+                self._extend(path, entry, near, arrivals, weight, slack)
         return min(arrivals[-1].values(), key=lambda path: path.score(weight), default=None)
 
     def _extend(
@@ -139,18 +168,18 @@ class Search:
         options: list[tuple[float, PassOption]],
         arrivals: list[dict[Range, Path]],
         weight: float,
-        thorough: bool,
+        slack: float,
     ) -> None:
         """Add the paths that are one pass longer, lowering only passes that may beat a rival."""
         # Options that differ only in how they multiply need much the same reductions.
-        uncounted: dict[tuple[int, int, bool, bool], float] = {}
+        uncounted: dict[Hashable, float] = {}
         for score, option in options:
             end = option.start + option.plan.layers
             kind = self.problem.strategies[option.plan.arithmetic]
-            alike = (end, kind.lanes, kind.planned, kind.offset)
+            alike = (end, kind.lanes, kind.planned, kind.offset, option.plan.twisted)
             expected = path.score(weight) + score + 0.7 * uncounted.get(alike, 0)
             rivals = (p for known, p in arrivals[end].items() if known.lo >= 0 or not kind.offset)
-            beaten = not thorough and any(rival.score(weight) <= expected for rival in rivals)
+            beaten = any(rival.score(weight) + slack <= expected for rival in rivals)
             if beaten and option not in self._edges.get((option.start, entry), ()):
                 continue
             for edge in self._edges_for(option, entry):
@@ -162,14 +191,18 @@ class Search:
                     uncounted.setdefault(alike, onward.score(weight) - path.score(weight) - score)
 
     def _promising(
-        self, layer: int, arrivals: dict[Range, Path], weight: float
+        self, layer: int, arrivals: dict[Range, Path], weight: float, slack: float
     ) -> list[tuple[Range, Path]]:
         """The cheapest arrival, and those that pay a little more for a range that may help."""
         ring = self.problem.network.ring
         ranked = sorted(arrivals.items(), key=lambda arrival: arrival[1].score(weight))
         kept = ranked[:1]
         for known, path in ranked[1:]:
-            if path.score(weight) > kept[0][1].score(weight) + _WORTH_OF_RANGE * ring.n:
+            dearer = path.score(weight) - kept[0][1].score(weight)
+            if dearer < slack < inf:
+                kept.append((known, path))
+                continue
+            if dearer > _WORTH_OF_RANGE * ring.n:
                 break
             # A range helps by leaving room to grow, or by being positive already.
             alike = [other for other, _ in kept if (other.lo < 0) == (known.lo < 0)]
@@ -220,12 +253,14 @@ class Search:
             wider = [limit for limit in (q - 1, 2 * q) if limit > tried]
             return wider[0] if wider and not edge.outline else 0
         # Where sums double, reducing the few largest now may spare the next pass many more.
-        if not edge.outline or self.problem.network.kind != GENTLEMAN_SANDE or strategy.offset:
+        if self.problem.network.kind != GENTLEMAN_SANDE:
             return 0
-        size = edge.outline.output.size
+        size = edge.outline.output.size if edge.outline else 0
         ahead = min(self.layers - end, 3)
         overflows = size << ahead >> 8 * self.problem.network.ring.coefficient_bytes - 1
-        return size // 2 + 2 if overflows and size > q * 3 // 4 else 0
+        if edge.option.plan.twisted:  # only its first output is large
+            return q * 3 // 4 if (overflows or strategy.offset) and not edge.limit else 0
+        return size // 2 + 2 if overflows and size > q * 3 // 4 and not strategy.offset else 0
 
     def _compile(self, edge: Edge, unroll: int) -> Cost:
         if edge.compiled:
@@ -238,11 +273,10 @@ class Search:
     def _rule_out(self, edge: Edge, error: InfeasibleError) -> None:
         """A pass that lacks registers lacks them wherever its pattern recurs with as many loops."""
         self.failures.append(str(error))
-        edge.outline, failed = None, edge.option
+        edge.outline = None
+
+        def kind(option: PassOption) -> Hashable:
+            return option.pattern, len(option.counts), option.plan.unroll, option.plan.derived
+
         for options in self._options:
-            options[:] = [
-                each
-                for each in options
-                if (each.pattern, len(each.counts), each.plan.unroll)
-                != (failed.pattern, len(failed.counts), failed.plan.unroll)
-            ]
+            options[:] = [each for each in options if kind(each) != kind(edge.option)]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import inf
 
 from nttgen.generator.ir.tradeoff import BYTE_MUST_GAIN, KNEE, knee, pareto
-from nttgen.generator.transform.paths import Path
+from nttgen.generator.transform.paths import Bound, Path
 from nttgen.generator.transform.plan import Plan
 from nttgen.generator.transform.search import Search
 
@@ -15,6 +15,9 @@ WEIGHTS = (BYTE_MUST_GAIN, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1.0)
 # The work allowed at each weight, once some plan is known to be possible: statements compiled,
 # with so many counted for each round of estimates.
 _EFFORT, _ROUND = 5000, 150
+_IDLE = 1000  # a search that has done so little goes on to passes that promise less
+_HOPES = (1.0, 0.97, 0.85)
+_SLACK = 0.01  # of the whole transform's cycles
 
 
 class Selection:
@@ -22,17 +25,41 @@ class Selection:
         self.searches = searches
         self._cycles = min(search.least(0) for search in searches)
 
-    def fastest(self, limit: float) -> Path | None:
-        """The fastest path whose passes fit in so many bytes."""
+    def fastest(self, limit: float, exact: bool) -> Path | None:
+        """The fastest path whose passes fit in so many bytes; if not `exact`, about."""
         for share in WEIGHTS:
             last = share == WEIGHTS[-1]
             found = self._shortest(share)
             if found and (last or found[1].bytes <= 1.1 * limit):
                 found = self._refine(share)
             fits = found and (last or found[1].bytes <= limit)
-            if fits and (path := self._settled(limit, lambda front: front[0])):
-                return path
+            if fits and (path := self.within(limit)):
+                settled = self._effort() > _IDLE and (share == WEIGHTS[0] or not exact)
+                return path if settled else self._improved(path, limit, share)
         return None
+
+    def within(self, limit: float) -> Path | None:
+        """The same, among the passes that are compiled already."""
+        return self._settled(limit, lambda front: front[0])
+
+    def _improved(self, path: Path, limit: float, share: float) -> Path:
+        """No weight finds a path that lies between two others, and such a one may just fit."""
+        most = self._effort() + _EFFORT
+        for hope in _HOPES:
+            for weight in (share * self._cycles, share * self._cycles / 2):
+                for search in self.searches:
+                    if search.least(weight) < path.cycles + weight * limit:
+                        search.shortest(weight, (1 + _SLACK - hope) * self._cycles)
+            while self._effort() < most:
+                known = [each for each in self._front(guess=False) if each.bytes <= limit]
+                bound = Bound(known[0].cycles, limit, weight, hope)
+                hoped = pareto(p for each in self.searches for p in each.front(True, bound))
+                if not hoped or not self._search_of(hoped[0]).settle(hoped[0]):
+                    break
+                most -= _ROUND
+            if self._effort() > (most if hope == _HOPES[0] else _IDLE):
+                break
+        return self.within(limit) or path
 
     def knee(self, fastest: Path) -> Path:
         """The smallest path that is nearly as fast as that one."""

@@ -26,9 +26,9 @@ class Span:
     twiddles: tuple[tuple[Twiddle, ...], ...]  # by diagonal, then by slot
 
 
-def cut(network: Network, start: int, end: int, lanes: int, mirrored: bool = False) -> Span:
-    """The span of layers[start:end]. A mirrored one takes its blocks last to first."""
-    ring, layers = network.ring, network.layers[start:end]
+def cut(network: Network, lanes: int, mirrored: bool = False) -> Span:
+    """The span of a network's part. A mirrored one takes its blocks last to first."""
+    ring, layers = network.ring, network.layers
     gap, slots = min(layer.stride for layer in layers), prod(layer.radix for layer in layers)
     if gap % lanes:
         lowest = min(layers, key=lambda layer: layer.stride)
@@ -42,7 +42,7 @@ def cut(network: Network, start: int, end: int, lanes: int, mirrored: bool = Fal
     repeats = 1 if rows > 1 or ring.degree % lanes else ring.degree // lanes
     shape = (rows, ring.n // (rows * slots * gap), slots, gap // (repeats * lanes), repeats, lanes)
     steps = [prod(shape[axis + 1 :]) for axis in (0, 1, 3, 4)]
-    twiddles = np.moveaxis(np.stack(network.diagonals_of(start, end)).reshape(-1, *shape), 3, 1)
+    twiddles = np.moveaxis(np.stack(network.diagonals).reshape(-1, *shape), 3, 1)
     first = 0
     if mirrored:
         twiddles, first, steps[1] = twiddles[:, :, :, ::-1], (shape[1] - 1) * steps[1], -steps[1]

@@ -142,7 +142,7 @@ class VectorProblem(Problem):
         rows = ring.degree if network.layout == "rows" and ring.blocks % (slots * gap) == 0 else 1
         shape = (rows, ring.n // (rows * slots * gap), slots, gap // lanes, 1, lanes)
         held = list(np.moveaxis(self.places[start].reshape(shape), 2, 0))
-        own, ones = network.diagonals_of(start, end), np.ones(ring.n, np.int64)
+        own, ones = network.part(start, end).diagonals, np.ones(ring.n, np.int64)
         early, twiddles, butterflies = network.kind != COOLEY_TUKEY, [], []
         for k, (layer, stage) in enumerate(zip(layers, self.stages[start:end], strict=True)):
             held = riffled(held, stage.before, Shuffle.applied)

@@ -28,6 +28,7 @@ class CWords(Words):
     forms = Forms(
         "add", "sub", "multiply", "and", "xor", "shift_left", "shift_right", "shift_right_signed"
     )
+    pairs_halfwords = False
     access_bytes = 0
 
     def adding(self, number: int) -> tuple[str, int] | None:

@@ -13,6 +13,7 @@ class MipsWords(Words):
     has_high_product = True
     has_wide_sum = True
     has_wide_difference = True
+    pairs_halfwords = False
     access_bytes = register_bytes = 8
     prefers_whole_words = True
 

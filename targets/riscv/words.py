@@ -33,6 +33,11 @@ class RiscvWords(Words):
             return self.body.op(form, a)
         return super().low_bits(a, bits, signed)
 
+    def low_half(self, a: Reg) -> Reg:
+        if self.has_zbb:
+            return super().low_half(a)
+        return self.bit_and(a, self.body.constant(0xFFFF))
+
 
 class Rv64Words(RiscvWords):
     forms = Forms("addw", "subw", "mulw", "and", "xor", "slliw", "srliw", "sraiw")

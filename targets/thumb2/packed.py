@@ -139,12 +139,11 @@ class PackedArithmetic(Arithmetic[Pair]):
             return self.body.op(f"smla{HALVES[lane]}b", value, constant, total)
         return self.body.op(f"smul{HALVES[lane]}b", value, constant)
 
-    def word_product(self, total: Reg | None, value: Reg, lane: int, by: Values) -> Reg:
+    def word_product(self, total: Reg | None, value: Reg, lane: int, by: Reg) -> Reg:
         """Without the product's low 16 bits."""
-        constant = self.body.constant(by, "twiddle")
         if total:
-            return self.body.op(f"smlaw{HALVES[lane]}", constant, value, total)
-        return self.body.op(f"smulw{HALVES[lane]}", constant, value)
+            return self.body.op(f"smlaw{HALVES[lane]}", by, value, total)
+        return self.body.op(f"smulw{HALVES[lane]}", by, value)
 
     def pair(self, reg: Reg, *ranges: Range) -> Pair:
         for known in ranges:
@@ -160,18 +159,24 @@ class PackedPlantard(PackedArithmetic):
     """
 
     name, reduction = "plantard-packed", "plantard"
+    derives = scales_twiddles = True
+
+    @property
+    def rounding(self) -> int:
+        """The most that a twiddle's fraction is off by, once multiplied by q."""
+        return self.q + (self.q * self.q >> 18) + 1 if self.table.computed else self.q // 2
 
     @property
     def bias(self) -> int:
         """The most that leaves room for the rounding of two twiddles."""
-        return (0xFFFF - self.q // 2 - 1) // self.q
+        return (0xFFFF - self.rounding - 1) // self.q
 
     def constants(self) -> Reg:
         return self.body.constant(self.q << 16 | self.bias, "q << 16 | bias")
 
     def reducing_bound(self, sizes: Sequence[int]) -> int:
         # In the 16 bits that are dropped at the end: each product's floor loses less than q.
-        rounding = (sum(sizes) * (self.q // 2) >> 16) + 1
+        rounding = (sum(sizes) * self.rounding >> 16) + 1
         exact = self.bias * self.q >= len(sizes) * self.q + rounding
         return (self.q + 1) // 2 if exact else UNBOUNDED
 
@@ -179,7 +184,23 @@ class PackedPlantard(PackedArithmetic):
         return self.constants()
 
     def accumulate(self, total: Reg | None, value: Reg, lane: int, twiddle: Values) -> Reg:
-        return self.word_product(total, value, lane, fraction_of(twiddle, self.q, 32))
+        return self.word_product(total, value, lane, self._fraction(twiddle))
+
+    def _fraction(self, twiddle: Values) -> Reg:
+        table, q = self.table, self.q
+        if not (table.computed and table.derives(twiddle)):
+            return table.fraction(self.words, fraction_of(twiddle, q, 32))
+        base, factor = table.as_multiple(twiddle)
+        if factor == pow(-1 << 32, -1, q):
+            return table.fraction(self.words, fraction_of(twiddle, q, 32))
+
+        def scaled() -> Reg:
+            """The base times the factor's fraction of 48 bits, without the low 16."""
+            high, low = divmod(fraction_of(factor, q, 48), 1 << 16)
+            whole = self.words.multiply(base, self.body.constant(high, "factor / q, high"))
+            return self.body.op("smlawb", self.body.constant(low, "factor / q, low"), base, whole)
+
+        return table.made_from(base, scaled, factor)
 
     def finish(self, total: Reg) -> Reg:
         return self.body.op("smulbt", total, self.constants())

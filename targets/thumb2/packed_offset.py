@@ -14,7 +14,7 @@ from functools import cached_property
 
 from nttgen.generator.contract import HALFWORD, Range
 from nttgen.generator.ir.code import Reg, Values
-from nttgen.generator.reductions.arithmetic import UNBOUNDED, Twiddle, lift_into
+from nttgen.generator.reductions.arithmetic import UNBOUNDED, Twiddle
 from nttgen.targets.thumb2.packed import PackedArithmetic, Pair
 
 POSITIVE = Range(0, HALFWORD.hi)
@@ -37,7 +37,7 @@ class PackedOffsetPlantard(PackedArithmetic):
     """Fractions are negated and twiddles rounded up, so positive lanes need no bias."""
 
     name, reduction = "plantard-packed-offset", "plantard"
-    offset = True
+    offset = derives = True
     capacity = HALFWORD.hi // 2
 
     @property
@@ -54,7 +54,8 @@ class PackedOffsetPlantard(PackedArithmetic):
         return self.body.constant(-1, "bias") if signed else None
 
     def accumulate(self, total: Reg | None, value: Reg, lane: int, twiddle: Values) -> Reg:
-        return self.word_product(total, value, lane, -(twiddle << 32) // self.q)
+        fraction = self.table.fraction(self.words, -(twiddle << 32) // self.q)
+        return self.word_product(total, value, lane, fraction)
 
     def finish(self, total: Reg) -> Reg:
         return self.body.op("smulbb", total, self.body.constant(-self.q, "-q"))
@@ -78,7 +79,7 @@ class PackedOffsetPlantard(PackedArithmetic):
         return self.pair(total, *ranges), self.pair(self.words.reflect(a.reg, total), *ranges)
 
     def lift(self, value: Pair, window: Range) -> Pair:
-        amount = lift_into(window, self.range_of(value), self.q, self.stored)
+        amount = self.offset_into(window, self.range_of(value))
         if not amount:
             return value
         both = self.body.constant(abs(amount) * 0x10001, "offset")

@@ -94,6 +94,7 @@ class DspWords(Thumb2Words):
     has_multiply_add = True
     has_wide_sum = True
     has_byte_lanes = True
+    has_dual_product = True
 
     def add_field(self, total: Reg, a: Reg, start: int, bits: int) -> Reg:
         if bits != 8 or start % 8:
@@ -110,6 +111,13 @@ class DspWords(Thumb2Words):
 
     def _exchange_halves(self, low: Reg, high: Reg) -> tuple[Reg, Reg]:
         return self.body.op("pkhbt_lsl", low, high, 16), self.body.op("pkhtb_asr", high, low, 16)
+
+    def halves_butterfly(self, a: Reg, high_first: bool) -> tuple[Reg, Reg]:
+        if high_first:
+            signs = self.body.constant(0x1FFFF, "1, -1")
+            return self.body.op("smusdx", a, signs), self.body.op("smuad", a, signs)
+        ones = self.body.constant(0x10001, "1, 1")
+        return self.body.op("smuad", a, ones), self.body.op("smusd", a, ones)
 
     def multiply_add_half(self, total: Reg, a: Reg, b: Reg) -> Reg:
         return self.body.op("smlabb", a, b, total)

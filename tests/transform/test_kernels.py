@@ -4,43 +4,25 @@ import re
 from dataclasses import replace
 
 import pytest
-from support.outputs import write_output
+from support.transforms import (
+    DILITHIUM,
+    KYBER,
+    NEWHOPE,
+    RADIX_3,
+    TRINOMIAL,
+    WIDEST,
+    assert_right,
+    transforms,
+)
 
-from nttgen.driver.output.outputs import library_output
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import RequestError
-from nttgen.generator.ir.library import Library
-from nttgen.generator.pipeline import compile_library, compile_transform
+from nttgen.generator.pipeline import compile_library
 from nttgen.generator.platform import Platform
 from nttgen.generator.presets import PRESETS
 from nttgen.generator.request import Request
 from nttgen.generator.ring import make_ring
 from nttgen.targets.registry import target_for
-from nttgen.verify.folder import prove_folder, verify_folder
-
-NEWHOPE, KYBER, DILITHIUM = (
-    make_ring(32, 12289),
-    make_ring(64, 3329, layers=5),
-    make_ring(32, 8380417),
-)
-WIDEST = make_ring(32, 1073741441)
-TRINOMIAL = make_ring(48, 3457, "trinomial", root=pow(9, 12, 3457))  # split, 3, 2, 2
-RADIX_3 = make_ring(48, 3457, "cyclic")
-
-
-def transforms(ring, target, operations=("ntt", "invntt"), **options):
-    request = Request(ring, Platform(target), "t", **{"unroll": 1, **options})
-    made = {
-        name: compile_transform(request, target_for(request.platform), name) for name in operations
-    }
-    return Library(request, made)
-
-
-def assert_right(library, folder):
-    write_output(folder, library_output(library, "test"))
-    for report in (verify_folder(folder), prove_folder(folder)):
-        assert report.checks and not report.failures
-
 
 ARITHMETICS = [
     ("plantard-packed", NEWHOPE, "cortex-m4", {}),
@@ -58,6 +40,7 @@ ARITHMETICS = [
     ("barrett-short", NEWHOPE, "cortex-m3", {"barrett_shift": 16, "barrett_multiplier": 5}),
     ("barrett-split", DILITHIUM, "cortex-m3", {}),
     ("montgomery", KYBER, "cortex-m0plus", {}),
+    ("montgomery-low", KYBER, "cortex-m0", {}),
     ("montgomery-32", WIDEST, "rv32im", {}),
     ("montgomery-pair", WIDEST, "cortex-m4", {}),
     ("montgomery-pair", WIDEST, "mips64", {}),
@@ -76,7 +59,7 @@ def test_each_arithmetic_is_right(arithmetic, ring, target, options, tmp_path):
     passes = [f"{size},{arithmetic}" for size in sizes]
     plan = "cooley-tukey:" + "+".join(passes)
     # Reductions that leave more than q finish the last pass with conditional additions.
-    loose = arithmetic == "barrett-short" and options
+    loose = (arithmetic == "barrett-short" and options) or arithmetic == "montgomery-low"
     inverse = "gentleman-sande:" + "+".join(passes) + f",limit={2 * ring.q}" * bool(loose)
     assert_right(transforms(ring, target, plan=plan, inverse_plan=inverse, **options), tmp_path)
 

@@ -120,6 +120,17 @@ class AffineAlgebra(Interpretation):
         return x + (y - self.bit_and(x, y))
 
     def bit_xor(self, x: Value, y: Value) -> Value:
+        for one, other in ((x, y), (y, x)):
+            lanes = one.word if type(one) is Widened else one
+            if (
+                type(lanes) is Joined
+                and lanes.bits == 16
+                and type(other) is int
+                and other == 0x8000
+            ):
+                # Flipping a lane's sign bit adds to it, with no carry into the next.
+                flipped = Joined(self.domain, lanes.low + other, lanes.high, lanes.bits)
+                return flipped if lanes is one else self.widen(flipped)
         x, y = self.domain.exact(x), self.domain.exact(y)
         return x + (y - self.bit_and(x, y) * 2)
 
