@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Protocol
+
 from nttgen.generator.coding.fields import Writer
 from nttgen.generator.coding.loop import Loop
 from nttgen.generator.coding.quotient import Quotient, centred_residue, compression
@@ -11,29 +15,61 @@ from nttgen.generator.ir.code import Reg
 from nttgen.generator.json_object import Json
 
 
+class Noise(Protocol):
+    """Small numbers, made from the random bits that an argument points to."""
+
+    @property
+    def eta(self) -> int: ...
+    @property
+    def type(self) -> str: ...
+    @property
+    def parameters(self) -> Json: ...
+    @property
+    def widths(self) -> tuple[int, ...]: ...
+    @property
+    def period(self) -> int: ...
+    def samples(self, loop: Loop, argument: int) -> Iterator[tuple[Reg, int, int]]: ...
+
+
 def compress(
-    count: int, q: int, bits: int, given: Range, step: int = 0, reversed_bits: int = 0
+    count: int,
+    q: int,
+    bits: int,
+    given: Range,
+    step: int = 0,
+    reversed_bits: int = 0,
+    noise: Noise | None = None,
 ) -> Routine:
-    """With a `step`, each one bit of a message first adds that to its coefficient."""
-    quotient = compression(q, bits, given.plus(Range(0, step)))
+    """With a `step`, each one bit of a message first adds that to its coefficient.
+
+    `noise`, which needs a message, is added in the same pass.
+    """
+    added = Range(0, step).plus(Range.within(noise.eta if noise else 0))
+    quotient = compression(q, bits, given.plus(added))
 
     def write(loop: Loop) -> None:
-        out, message = loop.writer(0, bits), loop.reader(2, 1) if step else None
-        for value in loop.coefficients(1):
-            one = message and message.add_if_set(value, loop.body.constant(step, "a one bit"))
-            _put_compressed(loop, out, one or value, quotient)
+        out, values = loop.writer(0, bits), loop.coefficients(1)
+        if noise:
+            pairs = zip(noise.samples(loop, 3), values, strict=True)
+            values = (loop.words.add_field(value, *sample) for sample, value in pairs)
+        if step:
+            message, one = loop.reader(2, 1), loop.body.constant(step, "a one bit")
+            values = (message.add_if_set(value, one) for value in values)
+        for value in values:
+            _put_compressed(loop, out, value, quotient)
 
-    return Routine(
-        "compress",
-        _parameters(q, bits, given) | ({"step": step} if step else {}),
-        "uint8_t *out, const int16_t *a" + ", const uint8_t *message" * bool(step),
-        f"{'Adds the message, and packs' if step else 'Packs'} {quotient.meaning}",
-        count,
-        write,
-        (bits, 1) if step else (bits,),
-        reversed_bits=reversed_bits,
-        by_turns=True,
-    )
+    parameters, widths = _parameters(q, bits, given), [bits]
+    arguments, summary = "uint8_t *out, const int16_t *a", f"Packs {quotient.meaning}"
+    if step:
+        parameters, widths = parameters | {"step": step}, [*widths, 1]
+        arguments += ", const uint8_t *message"
+        summary = f"Adds {'noise and ' * bool(noise)}the message, and packs {quotient.meaning}"
+    if noise:
+        parameters, widths = parameters | noise.parameters, [*widths, *noise.widths]
+        arguments += f", {noise.type} *noise"
+    routine = Routine("compress", parameters, arguments, summary, count, write, tuple(widths))
+    period = noise.period if noise else 1
+    return replace(routine, period=period, reversed_bits=reversed_bits, by_turns=True)
 
 
 def decompress(count: int, q: int, bits: int) -> Routine:

@@ -51,10 +51,10 @@ def test_generated_c_leaves_no_call_unproved(signature, vector_kem):
 @pytest.mark.sweep
 def test_noise_that_is_added_twice_is_refused(tmp_path):
     """That is rarely too large in a test, but it may be."""
-    write_scheme(tmp_path, "compact512", "rv32im", optimize="stack", unroll=1)
+    write_scheme(tmp_path, "mlkem768", "rv32im", optimize="stack", unroll=1)
     assert followed(tmp_path).passed
-    report = followed(tmp_path, r"add_noise\(depth, v, .*", r"\g<0> \g<0>")
-    assert re.search(r"compress_v\w* takes only", causes(report))
+    report = followed(tmp_path, r"add_noise\(depth, a, &source, .*", r"\g<0> \g<0>")
+    assert re.search(r"compress_u\w* takes only", causes(report))
 
 
 NTT = r"(\w+_ntt)\(s\);"  # of a secret, in key generation and in signing

@@ -67,7 +67,7 @@ def test_lax_key_checks_are_found(tmp_path):
 
 
 def test_an_input_beyond_a_kernels_contract_is_found(tmp_path):
-    add_noise = "add_noise(depth, a, source, nonce);"
+    add_noise = "add_secret_noise(depth, a, source, nonce);"
     report = answers(tmp_path, (add_noise, f"{add_noise} a->c[0] += 4 * Q;"))
     assert "ntt got an input outside" in report.failures[0].detail
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support.commands import invoke
 from support.schemes import write_scheme
 
-from nttgen.generator.coding.quotient import compression, floor_quotient, scaling
+from nttgen.generator.coding.quotient import Scaling, compression, floor_quotient
 from nttgen.generator.contract import Range
 
 
@@ -74,9 +74,9 @@ def test_quotients_are_exact_beside_every_step(q, bits, data):
 
 
 def test_a_modulus_too_large_for_the_scaling_is_noticed():
-    assert scaling(12289, 5).output.hi <= 12289
+    assert Scaling(12289, 5, Range.unsigned(16)).parameters["output_range"] == [0, 12288]
     with pytest.raises(AssertionError):
-        scaling(65521, 12345)
+        Scaling(65521, 12345, Range.unsigned(16))
 
 
 def test_many_emulators_fit_in_3_gib_of_address_space():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from nttgen.generator.coding import compression, packing, products, reconciliation
@@ -12,7 +13,7 @@ from nttgen.generator.contract import Range
 from nttgen.generator.schemes.kem.config import KemConfig
 from nttgen.generator.schemes.kem.numbers import GROUP, SPAN, WIDE_BLOCK, Numbers
 from nttgen.generator.schemes.kem.parameters import SEED_BYTES
-from nttgen.generator.symmetric.sampling.noise import noise
+from nttgen.generator.symmetric.sampling.noise import Binomial, noise
 from nttgen.generator.symmetric.sampling.rejection import accept
 from nttgen.generator.symmetric.sampling.source import BYTES, start
 
@@ -30,6 +31,8 @@ class KemRoutines:
         self.reversed_bits = (scheme.ring.n.bit_length() - 1) * scheme.bit_reversed
         self.inverse = outputs["invntt"]
         self.noisy = self.inverse.plus(Range.within(scheme.eta))
+        self.errors = Binomial(scheme.eta, numbers.noise_source, singly=not config.unrolled)
+        self.v_span = SPAN if scheme.kind == "mlkem" else numbers.noise_count
 
     def all(self) -> Routines:
         scheme, config = self.scheme, self.config
@@ -51,29 +54,26 @@ class KemRoutines:
             routines["decompress_u"] = compression.decompress(SPAN, self.q, scheme.u_bits)
         if scheme.rejects:
             u = SPAN * (scheme.u_bits or scheme.key_bits)
-            sizes = {u // 8, SPAN * scheme.v_bits // 8}
+            sizes = {u // 8, self.v_span * scheme.v_bits // 8}
             sizes |= {SEED_BYTES} if scheme.kind == "cca" else set()
             routines["compare"] = packing.compare(sizes, self.numbers.compared)
             routines["choose"] = packing.choose(SEED_BYTES)
         return routines | (self._products() if config.streamed else {})
 
     def _samplers(self) -> Routines:
-        scheme, numbers = self.scheme, self.numbers
-        count, source = numbers.noise_count, numbers.noise_source
-        secret = (
-            (WIDE_BLOCK, scheme.secret_eta, BYTES)
-            if scheme.wide_secrets
-            else (count, scheme.eta, source)
-        )
-        binomial = partial(noise, singly=not self.config.unrolled)
-        routines = {"add_error": binomial(count, scheme.eta, source, True, self.reversed_bits)}
-        alike = not (scheme.wide_secrets or scheme.bit_reversed)
-        if self.config.unrolled or not alike:  # small code adds the secret to zeros
-            routines["make_secret"] = binomial(*secret, adds=False)
-        if numbers.keccak_source != BYTES:
-            routines["start_lanes"] = start(numbers.keccak_source)
-        if self.config.streamed and not alike:
-            routines["add_secret"] = binomial(*secret, adds=True)
+        scheme, config, count = self.scheme, self.config, self.numbers.noise_count
+        routines, secret = {}, (count, self.errors)
+        if scheme.wide_secrets:
+            secret = WIDE_BLOCK, replace(self.errors, eta=scheme.secret_eta, source=BYTES)
+        if scheme.kind in ("mlkem", "exchange"):  # the others add theirs as they compress
+            routines["add_error"] = noise(count, self.errors, True, self.reversed_bits)
+        alike = scheme.kind == "mlkem" and not scheme.wide_secrets
+        if config.unrolled or not alike:  # small code adds the secret to zeros
+            routines["make_secret"] = noise(*secret, adds=False)
+        if config.streamed and not alike:
+            routines["add_secret"] = noise(*secret, adds=True)
+        if self.numbers.keccak_source != BYTES:
+            routines["start_lanes"] = start(self.numbers.keccak_source)
         return routines | {"accept_uniform": self._uniform()}
 
     def _uniform(self) -> Routine:
@@ -97,11 +97,12 @@ class KemRoutines:
                 "gather": compression.gather(block, reconciliation.ROWS, 8 * q),
             }
         bits, step, rows = scheme.v_bits, scheme.message_step, scheme.ring.n // SPAN
-        encode = compression.compress(SPAN, q, bits, self.noisy, step, order)
+        compress = partial(compression.compress, self.v_span, q, bits, step=step)
         if scheme.kind == "mlkem":
-            return {"compress_v": encode, "decode": compression.decode(SPAN, q, bits, self.inverse)}
+            decode = compression.decode(SPAN, q, bits, self.inverse)
+            return {"compress_v": compress(self.noisy), "decode": decode}
         return {
-            "compress_v": encode,
+            "compress_v": compress(self.inverse, reversed_bits=order, noise=self.errors),
             "distances": compression.distances(block, q, bits, self.inverse, order),
             "gather": compression.gather(block, rows, rows * q // 4),
         }

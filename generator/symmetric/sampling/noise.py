@@ -7,8 +7,8 @@ bits in one word and the odd bits in the other.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import reduce
-from itertools import islice
 from math import gcd
 from typing import NamedTuple
 
@@ -16,13 +16,14 @@ from nttgen.generator.coding.loop import Loop
 from nttgen.generator.coding.routine import Routine
 from nttgen.generator.ir.code import Reg
 from nttgen.generator.ir.words import Words
+from nttgen.generator.json_object import Json
 from nttgen.generator.symmetric.sampling.source import Source
 
 PAIRS, NIBBLES, BYTES = 0x55555555, 0x33333333, 0x0F0F0F0F  # the lower half of each
 _ENTRIES = 16  # in an iteration on lanes
 
 
-class _Sample(NamedTuple):
+class Sample(NamedTuple):
     """A signed field of a word."""
 
     word: Reg
@@ -30,51 +31,79 @@ class _Sample(NamedTuple):
     bits: int = 32
 
 
-def noise(
-    count: int, eta: int, source: Source, adds: bool, reversed_bits: int = 0, singly: bool = False
-) -> Routine:
-    """For an eta of 2, 3, 8 or 16; from interleaved lanes only for 2 and 8.
+@dataclass(frozen=True)
+class Binomial:
+    """For an eta of 2, 3, 8 or 16; from interleaved lanes only for 2 and 8."""
 
-    `singly`, an iteration takes as few bytes as it can, and not a word.
-    """
-    each = 4 // gcd(4, eta) if singly and source.bits == 8 else 4 if eta == 3 else 16 // eta
-    paired = source.interleaved and eta == 8 and not adds  # a word's bytes are neighbours
+    eta: int
+    source: Source
+    singly: bool = False  # an iteration takes as few bytes as it can, and not a word
 
-    def samples(loop: Loop) -> Iterator[_Sample]:
-        if source.interleaved:
-            for lane in source.lanes(loop, 1, 2 * eta):
+    @property
+    def type(self) -> str:
+        return self.source.type
+
+    @property
+    def parameters(self) -> Json:
+        return {"eta": self.eta, **self.source.parameters}
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return self.source.widths(2 * self.eta)
+
+    @property
+    def period(self) -> int:
+        if self.source.interleaved:
+            return _ENTRIES
+        return max(self._together, self.source.bits // (2 * self.eta))
+
+    def samples(self, loop: Loop, argument: int, adds: bool = True) -> Iterator[Sample]:
+        """Those of an iteration. `adds` says that they are meant for `Words.add_field`."""
+        eta, count = self.eta, self._together
+        if self.source.interleaved:
+            for lane in self.source.lanes(loop, argument, 2 * eta):
                 yield from _from_lane(loop.words, eta, *lane, adds)
             return
-        bits = source.reader(loop, 1, 2 * eta)
-        for _ in range(loop.period // each):
-            yield from _from_word(loop.words, eta, bits.take(2 * eta * each), each)
+        bits = self.source.reader(loop, argument, 2 * eta)
+        for _ in range(loop.period // count):
+            yield from _from_word(loop.words, eta, bits.take(2 * eta * count), count)
+
+    @property
+    def _together(self) -> int:
+        if self.singly and self.source.bits == 8:
+            return 4 // gcd(4, self.eta)
+        return 4 if self.eta == 3 else 16 // self.eta
+
+
+def noise(count: int, binomial: Binomial, adds: bool, reversed_bits: int = 0) -> Routine:
+    eta, source = binomial.eta, binomial.source
+    paired = source.interleaved and eta == 8 and not adds  # a word's bytes are neighbours
 
     def write(loop: Loop) -> None:
-        words, before = loop.words, loop.coefficients(0)
-        if paired and words.has_byte_lanes:
-            for j, sample in islice(enumerate(samples(loop)), 0, None, 4):
+        words, before, samples = loop.words, loop.coefficients(0), binomial.samples(loop, 1, adds)
+        for j, sample in enumerate(samples):
+            if adds:
+                loop.store_coefficient(0, j, words.add_field(next(before), *sample))
+            elif not (paired and words.has_byte_lanes):
+                loop.store_coefficient(0, j, words.field(*sample, signed=True))
+            elif not sample.start:
                 for k, pair in enumerate(words.widened(sample.word)):
                     loop.body.store(loop.pointer(0, 16), 2 * j + 4 * k, 4, pair)
-            return
-        for j, sample in enumerate(samples(loop)):
-            value = words.add_field(next(before), *sample) if adds else words.field(*sample, True)
-            loop.store_coefficient(0, j, value)
 
     return Routine(
         "sample_noise",
-        {"eta": eta, "adds": adds, **source.parameters}
-        | ({"output_alignment": 4} if paired else {}),
+        binomial.parameters | {"adds": adds} | ({"output_alignment": 4} if paired else {}),
         f"int16_t *a, {source.type} *bits",
         f"{'Adds' if adds else 'Gives'} the ones among {eta} bits, less those among the next {eta}",
         count,
         write,
-        source.widths(2 * eta),
-        _ENTRIES if source.interleaved else max(each, source.bits // (2 * eta)),
+        binomial.widths,
+        binomial.period,
         reversed_bits,
     )
 
 
-def _from_lane(words: Words, eta: int, even: Reg, odd: Reg, adds: bool) -> Iterator[_Sample]:
+def _from_lane(words: Words, eta: int, even: Reg, odd: Reg, adds: bool) -> Iterator[Sample]:
     if eta == 8:
         counts = _count_nibbles(words, even, odd)
         a, b = (words.masked(counts, shift, BYTES) for shift in (0, 4))
@@ -91,14 +120,14 @@ def _from_lane(words: Words, eta: int, even: Reg, odd: Reg, adds: bool) -> Itera
         yield next(runs[j % len(runs)])
 
 
-def _from_word(words: Words, eta: int, word: Reg, count: int) -> Iterator[_Sample]:
+def _from_word(words: Words, eta: int, word: Reg, count: int) -> Iterator[Sample]:
     if eta == 16:
         nibbles = _count_nibbles(words, word)
         counts = words.masked(words.add_shifted(nibbles, nibbles, 4), 0, BYTES)
         # The product's top byte is the low two counts less the high two; the bytes below are small.
         weights = words.body.constant((1 << 24) + (1 << 16) - (1 << 8) - 1, "weights")
         half = words.body.constant(1 << 23, "one half")
-        yield _Sample(words.multiply_add(half, counts, weights), 24, 8)
+        yield Sample(words.multiply_add(half, counts, weights), 24, 8)
         return
     if eta == 2:
         used = (1 << 4 * count) - 1  # a narrow mask is a cheaper constant
@@ -111,7 +140,7 @@ def _from_word(words: Words, eta: int, word: Reg, count: int) -> Iterator[_Sampl
         counts, mask = words.add_shifted(nibbles, nibbles, 4), 0x000F000F
     if count <= 2:
         sides = [words.field(counts, eta * i, min(eta, 4), signed=False) for i in range(2 * count)]
-        yield from map(_Sample, map(words.sub, sides[::2], sides[1::2]))
+        yield from map(Sample, map(words.sub, sides[::2], sides[1::2]))
         return
     a, b = (words.masked(counts, shift, mask) for shift in (0, eta))
     yield from _differences(words, a, b, 2 * eta, count)
@@ -126,7 +155,7 @@ def _count_nibbles(words: Words, *given: Reg) -> Reg:
     return reduce(words.add, (words.masked(each, 0, NIBBLES) for each in pairs), upper)
 
 
-def _differences(words: Words, a: Reg, b: Reg, bits: int, count: int) -> Iterator[_Sample]:
+def _differences(words: Words, a: Reg, b: Reg, bits: int, count: int) -> Iterator[Sample]:
     differences = words.sub_fields(a, b, bits, count)
     for i in range(count):
-        yield _Sample(differences, bits * i, bits)
+        yield Sample(differences, bits * i, bits)

@@ -4,6 +4,7 @@ NewHope's decoding, and the comparison and the choice of implicit rejection."""
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 
@@ -12,6 +13,7 @@ from nttgen.generator.json_object import JsonObject
 from nttgen.isa_models.algebra import Value
 from nttgen.verify.bits.claim import RETURNED, Claim, Number, Results
 from nttgen.verify.bits.specifications.layout import MOST, Layout, counts, modulus
+from nttgen.verify.bits.specifications.sampling import binomial, random_bits
 
 Values = Sequence[Value]
 
@@ -79,17 +81,24 @@ def exceeds(parameters: JsonObject) -> Iterator[Claim]:
 def compress(parameters: JsonObject) -> Iterator[Claim]:
     """`void compress(uint8_t *out, const int16_t *a)`. With a `step`, a third argument is a
     message, each of whose one bits adds that to its coefficient.
-    It repeats after `message_bits`."""
+    It repeats after `message_bits`. With an `eta`, a fourth has the bits of noise to add too."""
     layout, q, bits = Layout(parameters), modulus(parameters), parameters.between("bits", 1, 15)
     step, given = parameters.count("step", 0), parameters.range("input_range", HALFWORD)
     period = min(parameters.count("message_bits", layout.count, least=1), layout.count)
+    buffers = [layout.string("out", bits, given=False), layout.polynomial("a", given)]
+    buffers += [layout.string("message", 1, count=period)] * bool(step)
+    if eta := parameters.between("eta", 1, 32) if "eta" in parameters.rest else 0:
+        source = random_bits(parameters, "noise", 1)(2 * eta * layout.count)
+        buffers.append(replace(source, alignment=layout.alignment))
 
-    def results(a: Values, message: Values = (0,) * period) -> Results:
-        sums = (a[place] + step * message[i % period] for i, place in enumerate(layout.places()))
+    def results(a: Values, message: Values = (0,) * period, noise: Values = ()) -> Results:
+        errors = binomial(noise, eta) if eta else [0] * layout.count
+        sums = (
+            a[at] + errors[i] + step * message[i % period] for i, at in enumerate(layout.places())
+        )
         return {"out": [_compressed(x, q, bits) for x in sums]}
 
-    buffers = [layout.string("out", bits, given=False), layout.polynomial("a", given)]
-    yield Claim([*buffers, *[layout.string("message", 1, count=period)] * bool(step)], results)
+    yield Claim(buffers, results)
 
 
 def decompress(parameters: JsonObject) -> Iterator[Claim]:

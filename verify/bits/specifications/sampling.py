@@ -13,7 +13,7 @@ from nttgen.verify.bits.claim import Accepted, Buffer, Claim, Congruent, Number,
 from nttgen.verify.bits.specifications.layout import MOST, Layout
 
 
-def _source(parameters: JsonObject, name: str, bits: int) -> Callable[[int], Buffer]:
+def random_bits(parameters: JsonObject, name: str, bits: int) -> Callable[[int], Buffer]:
     """For any count of random fields: in bytes, in words, or in Keccak's lanes."""
     return partial(
         Buffer,
@@ -25,6 +25,11 @@ def _source(parameters: JsonObject, name: str, bits: int) -> Callable[[int], Buf
         interleaved=parameters.take("interleaved", bool, False),
         may_be="out" if parameters.take("in_place", bool, False) else "",
     )
+
+
+def binomial(bits: Sequence[Value], eta: int) -> list[Value]:
+    ones = [sum(bits[at : at + eta]) for at in range(0, len(bits), eta)]
+    return [x - y for x, y in zip(ones[::2], ones[1::2], strict=True)]
 
 
 def start(parameters: JsonObject) -> Iterator[Claim]:
@@ -44,13 +49,13 @@ def noise(parameters: JsonObject) -> Iterator[Claim]:
 
     If it `adds`, that is added to what the entries hold.
     """
-    eta, source = parameters.between("eta", 1, 32), _source(parameters, "bits", 1)
+    eta, source = parameters.between("eta", 1, 32), random_bits(parameters, "bits", 1)
     layout, adds = Layout(parameters), parameters.take("adds", bool, False)
 
     def results(bits: Sequence[Value], out: Sequence[Value] = (0,) * layout.count) -> Results:
-        ones, sums = [sum(bits[at : at + eta]) for at in range(0, len(bits), eta)], list(out)
-        for place, x, y in zip(layout.places(), ones[::2], ones[1::2], strict=True):
-            sums[place] += x - y
+        sums = list(out)
+        for place, sample in zip(layout.places(), binomial(bits, eta), strict=True):
+            sums[place] += sample
         return {"out": sums}
 
     if max(layout.places()) >= layout.count and not adds:
@@ -69,7 +74,7 @@ def accept(parameters: JsonObject) -> Iterator[Claim]:
     """
     bits, batch = parameters.between("bits", 1, 32), parameters.between("batch", 1, MOST)
     limit, size = parameters.between("limit", 2, 2**bits), 2 if bits <= 16 else 4
-    source = _source(parameters, "fields", bits)
+    source = random_bits(parameters, "fields", bits)
     counted, scaled = "most_batches" in parameters.rest, "factor" in parameters.rest
     step = parameters.count("batches_step", 1, least=1)
     most = parameters.between("most_batches", step, min(MOST // batch, 32 * step)) if counted else 1
