@@ -42,9 +42,9 @@ T = TypeVar("T")
 U = TypeVar("U")
 Plans = Mapping[str, Sequence[PricedPlan]]
 
-# What is left for other compilers. Against the pinned clang, GCC 12 and clang 14 made up to 9 %
-# more of the C, and frames up to 96 bytes deeper.
-C_MARGIN, STACK_MARGIN = 1 / 8, 128
+# What is left for other compilers: a share of the C with some bytes more, and bytes of stack.
+# docs/budgets.md says how far they were seen to differ.
+_C_SHARE, _C_BYTES, STACK_MARGIN = 1 / 12, 64, 128
 # The C's objective, and whether it streams its operands.
 _SHAPES = (("speed", False), ("stack", True), ("size", False), ("size", True))
 _GAIN = 1e-4  # the share of cycles below which the knapsack tells no ways apart
@@ -73,7 +73,7 @@ def wiping_of(request: SchemeRequest, assembly: Sequence[Function]) -> Wiping:
 
 
 def flash_with_margin(footprint: Footprint, roots: Sequence[str]) -> int:
-    return footprint.flash(roots) + int(C_MARGIN * footprint.compiled_bytes(roots))
+    return footprint.flash(roots) + int(_C_SHARE * footprint.compiled_bytes(roots)) + _C_BYTES
 
 
 def build_forms(request: SchemeRequest, progress: Progress) -> list[Form]:

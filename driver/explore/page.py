@@ -76,14 +76,14 @@ def add_peer(
             mode="markers+text",
             marker={"color": colour, "size": 15, "symbol": "star"},
             text=[label],
-            textposition="top center",
+            textposition="top left",
             cliponaxis=False,
             showlegend=False,
             hovertext=[f"{cycles:,} cycles, {size:,} bytes<br>{hover_lines(credit)}"],
             hoverinfo="text",
         )
     elif cycles:
-        figure.add_hline(cycles, line=line, annotation_text=f"{label}; size unknown")
+        figure.add_hline(cycles, line=line, annotation_text=f"{label} (size unknown)")
     elif size:
         figure.add_vline(size, line=line, annotation_text=label, annotation_position="bottom left")
 

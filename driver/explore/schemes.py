@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Sequence
-from itertools import cycle
-from math import inf, log
+from itertools import cycle, pairwise
+from math import inf
 from typing import Any
 
 from nttgen.driver.budget.ladder import Ladder, Needs, Rung
@@ -28,8 +29,8 @@ from nttgen.generator.schemes.config import SCHEME_OBJECTIVES
 from nttgen.generator.schemes.division import Way, front
 from nttgen.verify.worker import Call
 
-_MOST_ROWS = 10  # beside the extremes, for each target: each takes a scheme's whole checks
-_STACK_STEP = 1.25  # rows are told apart by their stack where it differs by about this factor
+_MOST_ROWS = 11  # beside the extremes, for each target: each takes a scheme's whole checks
+_STACK_LEAP = 1.2  # stack earns a row of its own only across a gap of this factor
 
 
 def explore_scheme(name: str, steps: Steps) -> Exploration[SchemePlan]:
@@ -105,8 +106,9 @@ def _samples(ladder: Ladder, options: SchemeOptions) -> list[tuple[int, int]]:
     fastest = ladder.choose(options.max_flash or ladder.rungs[-1].flash * 2, options.max_stack)
     most = Needs(options.max_flash or inf, options.max_stack or inf)
     rungs = [rung for rung in ladder.rungs if rung.flash <= most.flash and rung.stack <= most.stack]
-    least = min(rung.stack for rung in rungs)
-    ways = [Way(x.flash, int(log(x.stack / least, _STACK_STEP)), x.cycles, (x,)) for x in rungs]
+    stacks = sorted({rung.stack for rung in rungs})
+    leaps = [more for less, more in pairwise(stacks) if more > _STACK_LEAP * less]
+    ways = [Way(rung.flash, bisect(leaps, rung.stack), rung.cycles, (rung,)) for rung in rungs]
     gain = 0.005
     while len(spread := front(ways, gain)) > _MOST_ROWS:
         gain *= 1.2
@@ -147,7 +149,9 @@ def render_report(found: Exploration[SchemePlan], with_peers: bool) -> str:
             for peer in peers[target]:
                 size = peer.flash if key == "bytes" else max(peer.stack, default=None)
                 credit = f"{peer.name}; measured on a board"
-                page.add_peer(figure, colour, peer.name, size, sum(peer.cycles), credit)
+                label = f"{peer.source}<br>{peer.variant}"
+                own = colour if len(found.targets) > 1 else page.COLOURS[1]
+                page.add_peer(figure, own, label, size, sum(peer.cycles), credit)
         plots[name] = page.plot_html(figure, name)
     fronts = {target: page.labelled_front(found, target) for target in found.targets}
     return page.render_page("scheme", found, plots=plots, peers=peers, fronts=fronts)

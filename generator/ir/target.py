@@ -36,7 +36,7 @@ class Writer(Protocol):
     def __call__(self, task: Any) -> Iterable[Callable[[], Any]]: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # so that it can key a cache
 class Target:
     backend: Backend
     words: type[Words]
