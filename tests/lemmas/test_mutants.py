@@ -26,6 +26,7 @@ SETTINGS = [
     {"target": "rv32im", "q": 8380417, "reduction": "montgomery"},
     {"target": "mips64el", "q": 12289, "reduction": "k-red"},
     {"target": "mips64", "q": 3457, "ring": "trinomial", "n": 48},
+    {"target": "avx2", "q": 3329, "n": 128, "layers": 6, "merge": None, "inverse_merge": None},
 ]
 KERNELS = ["ntt", "invntt", "basemul", "basemul_acc", "add", "sub", "reduce", "bitrev"]
 WEIGHTS = [6, 6, 4, 2, 1, 1, 1, 1]

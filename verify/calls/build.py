@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePath
 
 from nttgen.generator.manifest import Manifest
+from nttgen.isa_models.riscv.cores import RV32
 from nttgen.verify.calls.platform import DECLASSIFY
 from nttgen.verify.checks.sources import refuse_huge, wipe_header
 from nttgen.verify.image import Image
@@ -48,7 +49,7 @@ def build_c(folder: Path, manifest: Manifest, externals: Iterable[str], scratch:
     wiping = _NO_WIPING.format(prefix=prefix, upper=prefix.upper(), declassify=DECLASSIFY)
     (copies / wipe_header(manifest)).write_text(wiping)
     (stubs := scratch / "externals.c").write_text("".join(f"void {s}() {{}}\n" for s in externals))
-    tools, elf = find_toolchain("zig", "rv32im"), scratch / "calls.elf"
+    tools, elf = find_toolchain("zig", RV32.name), scratch / "calls.elf"
     files = [*(copies / path.name for path in sources), stubs]
     objects = tools.objects(files, elf, [copies, folder], "-O1", _FLAGS, with_runtime=False)
     return Image(tools.link(objects, elf, base=BASE))
