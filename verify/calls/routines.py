@@ -10,7 +10,7 @@ from nttgen.generator.manifest import RoutineEntry
 from nttgen.verify.bits.claim import RETURNED, Buffer, Claim, Number
 from nttgen.verify.bits.domain import BitDomain
 from nttgen.verify.bits.verdict import claims_of
-from nttgen.verify.calls.footprint import Footprint, footprint_of, result_ranges
+from nttgen.verify.calls.effects import Effects, effects_of, result_ranges
 from nttgen.verify.calls.interpreter import Word
 from nttgen.verify.calls.operands import Area, Caller, check_areas
 from nttgen.verify.calls.operations import MASK
@@ -37,8 +37,8 @@ class _Form:
         self._ranges: dict[object, dict[str, Range]] = {}
 
     @cached_property
-    def footprint(self) -> Footprint:
-        return footprint_of(self.claim)
+    def effects(self) -> Effects:
+        return effects_of(self.claim)
 
     @cached_property
     def samples(self) -> dict[str, bytes]:
@@ -54,7 +54,7 @@ class _Form:
 
     def ranges(self, given: dict[str, Range]) -> dict[str, Range]:
         if (key := tuple(given.items())) not in self._ranges:
-            self._ranges[key] = result_ranges(self.claim, self.footprint, given)
+            self._ranges[key] = result_ranges(self.claim, self.effects, given)
         return self._ranges[key]
 
 
@@ -70,7 +70,7 @@ class Specified:
         words = {each.name: word for each, word in pairs if not isinstance(each, int)}
         at = {name: caller.public(words[name]) for name in form.buffers}
         mixes = self._entry.kind in _MIXERS
-        written = [*at][:1] if mixes else form.footprint.changed
+        written = [*at][:1] if mixes else form.effects.changed
         areas = [
             Area(name, at[name], b.size, max(b.word_bytes, b.alignment), name in written, b.may_be)
             for name, b in form.buffers.items()
@@ -84,7 +84,7 @@ class Specified:
             if not isinstance(each, int) and each.given:
                 given[each.name], secret = self._operand(caller, form, each, words[each.name])
                 secrets |= {each.name} if secret else set()
-        for name in sorted(secrets & form.footprint.steering):
+        for name in sorted(secrets & form.effects.steering):
             raise NotFollowedError(f"{name} steers the stores of {symbol}, and may be secret")
         return self._leave(caller, form, at, given, Fact(symbol, bool(secrets)))
 
@@ -122,7 +122,7 @@ class Specified:
                     f"{name} may be anywhere in {span}, but {self._symbol} takes only {takes}"
                 )
             return span, shadow.is_secret(word.cells)
-        used, size = form.footprint.used[name], argument.word_bytes
+        used, size = form.effects.used[name], argument.word_bytes
         if self._holds_coefficients(argument):
             groups = caller.coefficients(self._symbol, name, address, size, argument.count, takes)
             if used and used != [range(argument.count)]:
@@ -149,14 +149,14 @@ class Specified:
             limit = marks.limit if isinstance(marks, _Marks) else 0
             if marks == _marks(shadow, form.buffers["fields"], at["fields"], limit):
                 given["fields"] = given["fields"].overlap(Range(0, limit - 1))
-        for name, parts in form.footprint.changed.items():
+        for name, parts in form.effects.changed.items():
             if name == RETURNED:
                 cells = shadow.new(fact._replace(span=word_range(4, True), size=4), 4)
                 returned = Word(int.from_bytes(form.samples[name], "little"), cells)
                 continue
             buffer, address = form.buffers[name], at[name]
             size = buffer.word_bytes
-            if form.footprint.selects:
+            if form.effects.selects:
                 shadow.forget(address, buffer.size)
                 parts = [range(self._accepted(caller, buffer.count))]
                 returned = Word(address + size * len(parts[0]) & MASK)

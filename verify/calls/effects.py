@@ -16,14 +16,14 @@ Stretches = list[range]  # of entries
 
 
 @dataclass(frozen=True)
-class Footprint:
+class Effects:
     used: dict[str, Stretches]  # by the name of an argument
     steering: set[str]  # the arguments on which its addresses depend
     changed: dict[str, Stretches]  # by the name of a result
     selects: bool  # whether it keeps only some candidates, and returns their end
 
 
-def footprint_of(claim: Claim) -> Footprint:
+def effects_of(claim: Claim) -> Effects:
     domain = BitDomain()
     inputs = claim.inputs(domain.input)
     values, conditions, changed = list[Value](), list[Value](), {}
@@ -40,12 +40,10 @@ def footprint_of(claim: Claim) -> Footprint:
 
     sources = under([*values, *conditions])
     used = {name: _stretches(i for each, i in sources if each == name) for name in inputs}
-    return Footprint(used, {name for name, _ in under(conditions)}, changed, bool(conditions))
+    return Effects(used, {name for name, _ in under(conditions)}, changed, bool(conditions))
 
 
-def result_ranges(
-    claim: Claim, footprint: Footprint, given: Mapping[str, Range]
-) -> dict[str, Range]:
+def result_ranges(claim: Claim, effects: Effects, given: Mapping[str, Range]) -> dict[str, Range]:
     """Of the entries that it sets, where its inputs keep to narrower ranges than it takes."""
     domain = BitDomain()
 
@@ -55,16 +53,16 @@ def result_ranges(
         value = domain.exact(value)
         return Range(value, value) if isinstance(value, int) else Range(value.lo, value.hi)
 
-    used = {name: set(chain(*parts)) for name, parts in footprint.used.items()}
+    used = {name: set(chain(*parts)) for name, parts in effects.used.items()}
     inputs = claim.inputs(
         lambda name, i, lo, _: domain.input(name, i, *given[name]) if i in used[name] else lo
     )
     ranges = {}
     for name, results in claim.results(**inputs).items():
-        if not footprint.changed[name]:
+        if not effects.changed[name]:
             continue
         entries = _entries(results, ())
-        ranges[name] = Range.spanning(span(entries[i]) for i in chain(*footprint.changed[name]))
+        ranges[name] = Range.spanning(span(entries[i]) for i in chain(*effects.changed[name]))
         if isinstance(results, Accepted) and results.within:
             ranges[name] = ranges[name].overlap(results.within)
     return ranges
