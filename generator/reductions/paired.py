@@ -83,8 +83,8 @@ class PairedPlantard(Arithmetic[Couple]):
         if isinstance(value, Apart):
             low = self.single.store(offset, value.low, allowed)
             return low.hull(self.single.store(offset + 1, value.high, allowed))
-        if not allowed.holds(value.range):
-            raise InfeasibleError(f"paired values in {value.range} are not within {allowed}")
+        if not self.storable(allowed).holds(value.range):
+            raise InfeasibleError(f"paired values in {value.range} cannot be stored as one word")
         self.body.store(POLYNOMIAL, 2 * offset, 4, self._word(value))
         return value.range
 

@@ -98,10 +98,16 @@ class TransformCompiler:
             if not request.max_bytes:
                 path = path or self._fastest(selection, inf)  # no plan is within the default
                 path = path and selection.knee(path)
+            elif path and (rivals := selection.rivals(path, request.max_bytes)):
+                path = min(path, *rivals, key=lambda each: self._rank(selection.plan(each)))
         path = path or selection.smallest()
         if not path:
             raise InfeasibleError(self._why_not(selection.searches))
         return selection.plan(path)
+
+    def _rank(self, plan: Plan) -> tuple[bool, int]:
+        cost = self.build(plan).function.cost
+        return cost.bytes > self.request.byte_limit, cost.cycles
 
     def offers(self, spacing: float) -> list[Offer]:
         """From the fastest to the smallest, within the request's bytes if it gives any."""

@@ -15,11 +15,8 @@ from nttgen.generator.ir.backend import Cost
 from nttgen.generator.transform.plan import PassPlan
 
 WORKING_REGISTERS = 5  # beside the coefficients: pointers, the modulus and temporaries
-
-
+SHORT_LOOP = 4  # iterations; round a longer loop, the next one costs too little to unroll
 _PARKING, _FETCH = 2.5, 1.2  # cycles for each coefficient, and each twiddle, that has no register
-
-
 # An estimate is this much of what is expected, so that an untried pass gets its turn: by the
 # narrowest family in which one was compiled.
 _OPTIMISM = (1.0, 0.99, 0.97, 0.95, 0.95, 0.95)

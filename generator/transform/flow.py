@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from nttgen.generator.ir.code import Values
 from nttgen.generator.ir.vector import Shuffle
 from nttgen.generator.reductions.arithmetic import Outlook, Twiddle
 from nttgen.generator.transform.network import GENTLEMAN_SANDE, Layer
@@ -55,6 +56,13 @@ class FlowOptions:
 def build_flow(span: Span, options: FlowOptions) -> list[FlowOp]:
     steps = FlowBuilder(span, options).build()
     return depth_first(steps) if options.depth_first else steps
+
+
+def twiddles_of(steps: Sequence[FlowOp]) -> list[Values]:
+    """The distinct ones, lane by lane."""
+    distinct = {id(w): w for step in steps for w in step.twiddles}.values()
+    lanes = (w.values[..., k] for w in distinct for k, is_one in enumerate(w.ones) if not is_one)
+    return [*{column.tobytes(): column for column in lanes}.values()]
 
 
 def outlooks(steps: Sequence[FlowOp], reduced: frozenset[int]) -> list[Outlook]:

@@ -9,6 +9,7 @@ from math import prod
 
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.transform.estimates import WORKING_REGISTERS
+from nttgen.generator.transform.flow import twiddles_of
 from nttgen.generator.transform.lowering import Problem
 from nttgen.generator.transform.network import COOLEY_TUKEY
 from nttgen.generator.transform.plan import PassPlan
@@ -76,7 +77,7 @@ def _tablings(problem: Problem, start: int, plain: PassPlan) -> Iterator[PassPla
         if folds and changes_steps(folded := replace(plain, folded=True)):
             plans.append(folded)
     yield from plans
-    tabled = {w.values.tobytes(): w.values.size for step in steps for w in step.twiddles}
-    long = sum(tabled.values()) >= max(LONG_TABLE, span.network.ring.blocks // 8)
+    entries = sum(column.size for column in twiddles_of(steps) if column.size > 1)
+    long = entries >= max(LONG_TABLE, span.network.ring.blocks // 8)
     if shrinks and long and problem.arithmetic_for(plain, span).derives:
         yield from (replace(plan, derived=True) for plan in plans)

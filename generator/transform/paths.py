@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 
 from nttgen.generator.contract import Range
 from nttgen.generator.ir.backend import Cost
 from nttgen.generator.ir.code import LoopNest
-from nttgen.generator.transform.estimates import Outline, PassOption, Price, Rolled
+from nttgen.generator.transform.estimates import SHORT_LOOP, Outline, PassOption, Price, Rolled
 from nttgen.generator.transform.plan import PassPlan
 
 Place = tuple[int, Range]
+_STAGING = 0.4  # the share of twiddles' cycles that moves them from the table to such a place
 
 
 @dataclass(eq=False)
@@ -34,7 +35,10 @@ class Edge:
             return Price(cost.cycles, cost.bytes)
         if unroll in self.costs or not (cost := self.costs[1]):
             return Price(inf, inf)
-        return Rolled.of(cost).unrolled(unroll)
+        price, (*outer, inner) = Rolled.of(cost).unrolled(unroll), self.option.counts
+        if outer and inner <= min(unroll, SHORT_LOOP):  # twiddles then need no place of their own
+            return replace(price, cycles=price.cycles - _STAGING * cost.categories["twiddles"])
+        return price
 
 
 @dataclass(frozen=True)

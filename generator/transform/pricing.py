@@ -13,26 +13,29 @@ import numpy as np
 from nttgen.generator.contract import Range
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.backend import Backend, Cost, Layout, copies_by_loop
-from nttgen.generator.ir.code import Constant, LoopNest, Operation, Statement
+from nttgen.generator.ir.code import Constant, LoopNest, Operation, Statement, Values
 from nttgen.generator.ir.signature import signature
 from nttgen.generator.reductions.arithmetic import Outlook, Twiddle
 from nttgen.generator.reductions.twiddles import shape_of
 from nttgen.generator.request import Request
 from nttgen.generator.transform.estimates import (
+    SHORT_LOOP,
     WORKING_REGISTERS,
     Estimator,
     Outline,
     PassOption,
     ProductCost,
 )
+from nttgen.generator.transform.flow import twiddles_of
 from nttgen.generator.transform.lowering import Problem, lower
 from nttgen.generator.transform.options import pass_plans
 from nttgen.generator.transform.plan import PassPlan
+from nttgen.generator.transform.span import Span
 
 MOST_UNROLLED = 16
 MOST_STATEMENTS = 600  # in an unrolled loop
 _TILING = 1.03  # what tiles must gain at once, since `link` gains more from the plain order
-_SHORT_LOOP = 4  # iterations; round a longer loop, the next one costs too little to unroll
+_DERIVING = 1.2  # cycles
 
 _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = WeakKeyDictionary()
 
@@ -40,6 +43,16 @@ _compiled: WeakKeyDictionary[Backend, dict[Hashable, Cost | InfeasibleError]] = 
 def layout_for(request: Request, unroll: int) -> Layout:
     shared, interleave = request.tables == "shared", request.optimize == "speed"
     return Layout(unroll, request.twiddles, shared_table=shared, interleave=interleave)
+
+
+def _derived(span: Span, columns: list[Values], scaled: bool) -> tuple[list[Values], float]:
+    """The columns that the table keeps, and the cycles an iteration that make twiddles of them."""
+    q = span.network.ring.q
+    kept = [*{shape_of(column, q): column for column in columns}.values()] if scaled else columns
+    # One that outlasts an iteration must be put somewhere too.
+    made = sum(column.size * (_DERIVING if column.shape[-1] > 1 else 3) for column in columns)
+    multiples = sum(column.size for column in columns) - sum(column.size for column in kept)
+    return kept, (made + multiples) / prod(span.counts)
 
 
 class Pricer:
@@ -61,8 +74,7 @@ class Pricer:
 
     def option(self, start: int, plan: PassPlan) -> PassOption:
         span, steps = self.problem.flow(start, plan)
-        kind, q = self.problem.strategies[plan.arithmetic], span.network.ring.q
-        twiddle = self.product(plan.arithmetic, 1)
+        kind, product = self.problem.strategies[plan.arithmetic], self.product(plan.arithmetic, 1)
         work = 0.0
         for step in steps:
             if step.action == "product":
@@ -70,18 +82,11 @@ class Pricer:
                 work += length / (2 if any(step.twiddles[0].ones) else 1)
             else:
                 work += len(step.outputs) * kind.spread or 1
-        distinct = {id(w): w.values for step in steps for w in step.twiddles}.values()
-        lanes = (values[..., lane] for values in distinct for lane in range(span.lanes))
-        tabled = {column.tobytes(): column for column in lanes if (column != 1).any()}
-        columns = [column for column in tabled.values() if column.size > 1]
-        deriving = 0.0
+        twiddles = twiddles_of(steps)
+        columns, deriving = [column for column in twiddles if column.size > 1], 0.0
         if plan.derived:
-            scaled = plan.computed and kind.scales_twiddles
-            bases = [*{shape_of(c, q): c for c in columns}.values()] if scaled else columns
-            made = sum(c.size for c in columns) * (1 + scaled) - sum(c.size for c in bases) * scaled
-            deriving = made / prod(span.counts)
-            twiddle, columns = twiddle.halved(), bases
-        entries = sum(column.size for column in columns)
+            product = product.halved()
+            columns, deriving = _derived(span, columns, plan.computed and kind.scales_twiddles)
         shape = tuple((s.action, s.inputs, tuple(w.ones for w in s.twiddles)) for s in steps)
         ends = (start == 0, start + plan.layers == len(self.problem.network.layers))
         pattern = self._patterns.setdefault((plan.arithmetic, shape, ends), len(self._patterns))
@@ -89,32 +94,17 @@ class Pricer:
         # How far apart the coefficients lie, and which loops change the twiddles, decide how many
         # registers addressing takes.
         reach = (span.offsets[-1] - span.offsets[0]).bit_length()
-        varying = max((sum(n > 1 for n in w.shape) for w in tabled.values()), default=0)
-        style = (
-            slots,
-            plan.layers,
-            plan.arithmetic,
-            plan.fused,
-            plan.computed,
-            plan.twisted,
-            plan.folded,
-        )
-        place = (reach // 3, varying, len(span.counts))
-        families = (
-            (start, plan, self.problem.network.kind),
-            (style, place, plan.derived),
-            style,
-            (slots, place),
-            slots,
-            None,
-        )
+        varying = max((sum(n > 1 for n in column.shape) for column in columns), default=0)
+        style, place = (slots, plan), (reach // 3, varying, len(span.counts))
+        own = (start, plan, self.problem.network.kind)
+        families = (own, (style, place), style, (slots, place), slots, None)
         # A slow high product makes about a third of the cycles waiting.
         statements = work / (1.5 if self.problem.target.words.has_slow_high_product else 1)
         most = min(self.problem.request.unroll or MOST_UNROLLED, MOST_STATEMENTS / statements)
-        if span.counts[-1] > _SHORT_LOOP:
+        if span.counts[-1] > SHORT_LOOP:
             most = min(most, span.counts[-1])
         unrollings = (1, *(n for n in range(2, int(most) + 1) if copies_by_loop(span.counts, n)))
-        table = (len(tabled), entries, twiddle)
+        table = (len(twiddles), sum(column.size for column in columns), product)
         return PassOption(
             start, plan, pattern, span.counts, slots, work, *table, families, unrollings, deriving
         )

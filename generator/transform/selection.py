@@ -17,6 +17,7 @@ WEIGHTS = (BYTE_MUST_GAIN, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1.0)
 _EFFORT, _ROUND = 5000, 150
 _IDLE = 1000  # a search that has done so little goes on to passes that promise less
 _HOPES = (1.0, 0.97, 0.85)
+_LINKING = 1.02
 _SLACK = 0.01  # of the whole transform's cycles
 
 
@@ -41,6 +42,12 @@ class Selection:
     def within(self, limit: float) -> Path | None:
         """The same, among the passes that are compiled already."""
         return self._settled(limit, lambda front: front[0])
+
+    def rivals(self, path: Path, limit: float) -> list[Path]:
+        """The best of each other search, if linking might yet put it ahead."""
+        others = (search for search in self.searches if not search.found(path))
+        found = (Selection([search]).within(limit) for search in others)
+        return [rival for rival in found if rival and rival.cycles < _LINKING * path.cycles]
 
     def _improved(self, path: Path, limit: float, share: float) -> Path:
         """No weight finds a path that lies between two others, and such a one may just fit."""
