@@ -137,6 +137,12 @@ def test_a_debugger_finds_the_frame_while_it_slides(target, tools, tmp_path):
     assert len(frames) == 1 and len(depths) > 24
 
 
+def test_where_the_fastest_shape_does_not_fit_the_next_serves():
+    core = target_for(Platform("cortex-m0", registers=6))
+    fast, small = (chosen_permutation(core, "p", goal, None).cost for goal in ("speed", "size"))
+    assert fast.cycles < small.cycles and fast.bytes > small.bytes
+
+
 def test_too_few_bytes_are_refused_with_the_least_that_work(tmp_path):
     words = ("scheme", "chacha20", "--target", "rv32im", "--no-check", "-o", tmp_path / "out")
     least = invoke(*words, "--max-bytes", 100, status=2).output.split("--max-bytes")[1].split()[0]

@@ -16,20 +16,22 @@ from nttgen.generator.symmetric.keccak.schedule import Schedule
 
 def permutations(target: Target, symbol: str) -> list[Function]:
     """Interchangeable permutations, fastest first. None is beaten in cycles, bytes and stack."""
-    shapes = list(dict.fromkeys(shape for group in _shapes(target).values() for shape in group))
-    return front([f for group in _compiled(target, symbol, shapes) for f in group])
+    shapes = dict.fromkeys(shape for group in _shapes(target).values() for shape in group)
+    found = [function for shape in shapes for function in _functions(target, symbol, shape)]
+    plainest = Shape(1, fused=target.words.register_bytes == 4)  # fits in the fewest registers
+    return front(found or _functions(target, symbol, plainest))
 
 
 def chosen_permutation(
     target: Target, symbol: str, optimize: str, max_bytes: int | None
 ) -> Function:
     """The best within `max_bytes`. Without them, `speed` takes the knee."""
-    groups = _compiled(target, symbol, _shapes(target)[optimize])
-    found = [function for group in groups for function in group]
-    if max_bytes is None and optimize == "speed":
-        return knee([best(group, optimize) for group in groups])
-    if max_bytes is not None and best(found, optimize).cost.bytes > max_bytes:
+    groups = (_functions(target, symbol, shape) for shape in _shapes(target)[optimize])
+    found = [best(group, optimize) for group in groups if group]
+    if not found or (max_bytes is not None and best(found, optimize).cost.bytes > max_bytes):
         found = permutations(target, symbol)
+    if max_bytes is None and optimize == "speed":
+        return knee(found)
     return best(found, optimize, max_bytes)
 
 
@@ -60,14 +62,6 @@ def _shapes(target: Target) -> dict[str, list[Shape]]:
     }
 
 
-def _compiled(target: Target, symbol: str, shapes: list[Shape]) -> list[list[Function]]:
-    """The functions of each shape that fits. If none does, the plainest may."""
-    groups = [found for shape in shapes if (found := _functions(target, symbol, shape))]
-    plainest = Shape(1, fused=target.words.register_bytes == 4)
-    return groups or [_functions(target, symbol, plainest)]
-
-
-@lru_cache(maxsize=16)  # a bounded scheme asks for each shape several times
 def _functions(target: Target, symbol: str, shape: Shape) -> list[Function]:
     fitter, logic, bits = target.backend.fitter(), target.logic, 8 * target.words.register_bytes
     assert logic is not None
