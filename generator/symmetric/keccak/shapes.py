@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from nttgen.generator.ir.backend import Function
 from nttgen.generator.ir.program import Limits, Program
 from nttgen.generator.ir.target import Target
