@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from nttgen.generator.ir.backend import Function
 from nttgen.generator.ir.program import Limits, Program
 from nttgen.generator.ir.target import Target
@@ -60,6 +62,7 @@ def _shapes(target: Target) -> dict[str, list[Shape]]:
     }
 
 
+@lru_cache(maxsize=16)  # a bounded scheme asks for each shape several times
 def _functions(target: Target, symbol: str, shape: Shape) -> list[Function]:
     fitter, logic, bits = target.backend.fitter(), target.logic, 8 * target.words.register_bytes
     assert logic is not None
