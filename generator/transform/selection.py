@@ -25,6 +25,7 @@ class Selection:
     def __init__(self, searches: list[Search]) -> None:
         self.searches = searches
         self._cycles = min(search.least(0) for search in searches)
+        self._refined = 0.0  # the latest share
 
     def fastest(self, limit: float, exact: bool) -> Path | None:
         """The fastest path whose passes fit in so many bytes; if not `exact`, about."""
@@ -32,7 +33,7 @@ class Selection:
             last = share == WEIGHTS[-1]
             found = self._shortest(share)
             if found and (last or found[1].bytes <= 1.1 * limit):
-                found = self._refine(share)
+                found = self._refine(share, _EFFORT if share == WEIGHTS[0] else _EFFORT * 2 // 3)
             fits = found and (last or found[1].bytes <= limit)
             if fits and (path := self.within(limit)):
                 settled = self._effort() > _IDLE and (share == WEIGHTS[0] or not exact)
@@ -74,8 +75,8 @@ class Selection:
             found = self._shortest(share)
             if not found or found[1].cycles > KNEE**2 * fastest.cycles:
                 break
-            if found[1].bytes < fastest.bytes:
-                self._refine(share)
+            if found[1].bytes < fastest.bytes and share > self._refined:
+                self._refine(share, _EFFORT // 3)
         return self._settled(fastest.bytes, lambda front: knee(front, fastest.cycles)) or fastest
 
     def smallest(self) -> Path | None:
@@ -106,8 +107,8 @@ class Selection:
                     best = search, path
         return best
 
-    def _refine(self, share: float) -> tuple[Search, Path] | None:
-        most = self._effort() + _EFFORT
+    def _refine(self, share: float, effort: int = _EFFORT) -> tuple[Search, Path] | None:
+        most, self._refined = self._effort() + effort, share
         while (found := self._shortest(share)) and found[0].settle(found[1]):
             most -= _ROUND
             if self._effort() > most and self._front(guess=False):
