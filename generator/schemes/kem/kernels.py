@@ -11,8 +11,8 @@ from nttgen.generator.request import Request
 from nttgen.generator.schemes.kem.config import KemConfig
 from nttgen.generator.schemes.kernels import KernelBuilder, OperandRange, output_of
 
-# So short a transform takes a twentieth of a KEM's time. Twice these bytes would save it 0.3 %.
-_SHORT, _SHORT_TRANSFORM_BYTES = 256, 2560
+# What a transform usually takes, by the kind of scheme. Twice as much would save 1 % at most.
+_TRANSFORM_BYTES = {"mlkem": 2560, "exchange": 4608}
 
 
 class KemKernels(KernelBuilder):
@@ -29,8 +29,8 @@ class KemKernels(KernelBuilder):
         plain, transformed = scheme.orders
         request = replace(request, order=transformed, input_order=plain, output_order=plain)
         super().__init__(request, target, config.optimize, self.below_q)
-        if scheme.ring.n <= _SHORT and target.logic and config.unrolled and not request.max_bytes:
-            self.preferred_limit = _SHORT_TRANSFORM_BYTES
+        if target.logic and config.unrolled and not request.max_bytes:
+            self.preferred_limit = _TRANSFORM_BYTES.get(scheme.kind, 0)
 
     def whole(self) -> int:
         """Kernels on whole polynomials. Gives the factor that products leave."""
