@@ -52,6 +52,22 @@ def test_every_hash_is_proved(target, optimize):
             assert refusal(generated_routine(family, target, name, optimize=optimize)) is None
 
 
+@pytest.mark.parametrize(
+    ("family", "target"),
+    [
+        ("mlkem768", "cortex-m4"),
+        *(
+            pytest.param(family, target, marks=pytest.mark.sweep)
+            for family in ("mlkem512", "newhope512cca", "newhope2016", "compact768")
+            for target in ("cortex-m0", "rv32im", "mips64")
+        ),
+    ],
+)
+def test_a_kems_rolled_routines_are_proved(family, target):
+    for symbol, source, entry in generated(family, target, "size").values():
+        assert refusal(routine(target, source, claims_of(symbol, entry), symbol)) is None
+
+
 @pytest.fixture
 def folder(tmp_path):
     return shutil.copytree(output("scheme", "keccak", "--target", "cortex-m4"), tmp_path / "k")

@@ -15,12 +15,23 @@ RECORDED = figures.read()
 STACK = 3584  # where no peer gives one: what leaves room for the messages in 8 KiB of RAM
 
 
+@pytest.mark.parametrize(
+    ("optimize", "cycles", "flash"),
+    [("speed", 1_446_000, 22_258), ("stack", 1_618_000, 19_562), ("size", 2_008_000, 8_192)],
+)
+def test_the_record_of_mlkem_keeps_its_lead(optimize, cycles, flash):
+    found = RECORDED[figures.Case("scheme", "cortex-m4f", "mlkem768", optimize)].values()
+    assert sum(each.cycles for each in found) <= cycles
+    assert max(each.bytes for each in found) <= flash
+
+
 @pytest.mark.sweep
 @pytest.mark.parametrize("case", [c for c in RECORDED if c.kind == "scheme"], ids=str)
 def test_cycles(case):
     toolchain("gnu", case.target)
     for name, found in schemes.measure(*case[1:]).items():
         assert found.cycles <= 1.01 * RECORDED[case][name].cycles  # GCC's versions differ
+        assert found.bytes <= 1.02 * RECORDED[case][name].bytes
 
 
 @pytest.mark.parametrize(

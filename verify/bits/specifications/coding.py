@@ -151,10 +151,10 @@ def compare(parameters: JsonObject) -> Iterator[Claim]:
     """`uint32_t compare(const uint8_t *x, const uint8_t *y, size_t steps, uint32_t difference)`,
     for each of the `counts` of steps: 0 just if `difference` is, and the strings are equal.
 
-    A step is a `run` of fields of `bits`: by default, one word.
+    A step is a `run` of fields of `bits`.
     """
-    layout, run = Layout(parameters), parameters.count("run", 1, least=1)
-    bits = parameters.between("bits", 8, 32) if "bits" in parameters.rest else 32
+    layout, run = Layout(parameters), parameters.between("run", 1, 8)
+    bits = parameters.between("bits", 8, 32)
 
     def results(x: Values, y: Values, difference: Value) -> Results:
         return {RETURNED: [reduce(or_, (a ^ b for a, b in zip(x, y, strict=True)), difference)]}

@@ -14,11 +14,6 @@ Values = Sequence[Value]
 _ROW = 256  # entries; a bit of the key has one in each of four rows
 
 
-def _input_range(parameters: JsonObject, q: int) -> Range:
-    stated = "input_range" in parameters.rest
-    return parameters.range("input_range", HALFWORD) if stated else Range(0, q - 1)
-
-
 def locate(parameters: JsonObject) -> Iterator[Claim]:
     """`void locate(uint16_t *distances, int16_t *floors, const int16_t *v,
     const uint8_t *dither)`."""
@@ -29,7 +24,8 @@ def locate(parameters: JsonObject) -> Iterator[Claim]:
         distances = [abs((x + q) % (2 * q) - q) for x in points]
         return {"distances": distances, "floors": [x // q for x in points]}
 
-    given = [layout.polynomial("v", _input_range(parameters, q)), layout.string("dither", 1)]
+    v = layout.polynomial("v", parameters.range("input_range", HALFWORD))
+    given = [v, layout.string("dither", 1)]
     yield Claim([layout.array("distances"), layout.array("floors"), *given], results)
 
 
@@ -67,6 +63,6 @@ def follow_hint(parameters: JsonObject) -> Iterator[Claim]:
         ]
         return {"distances": [abs((x + 4 * q) % (8 * q) - 4 * q) for x in points]}
 
-    v = layout.polynomial("v", _input_range(parameters, q), 3 * _ROW)
+    v = layout.polynomial("v", parameters.range("input_range", HALFWORD), 3 * _ROW)
     hint = layout.string("hint", 2, count=3 * _ROW + layout.count)
     yield Claim([layout.array("distances", count=4 * layout.count), v, hint], results)
