@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nttgen.generator.backend.blocks import Block
+from nttgen.generator.backend.blocks import Block, Fitted
 from nttgen.generator.backend.costs import Costs
 from nttgen.generator.backend.instruction import Known, Register, Value
 from nttgen.generator.backend.locations import CrowdedError, Locations
 from nttgen.generator.backend.schedule import Scheduler, rough_cycles
-from nttgen.generator.backend.spill import Fitted, fit
+from nttgen.generator.backend.spill import fit
 from nttgen.generator.errors import InfeasibleError
 
 WORTH_SCHEDULING = 40  # executed instructions, from which an estimate gathers a block's loads

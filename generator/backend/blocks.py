@@ -21,6 +21,25 @@ class Block:
     test: tuple[Value, Value | None] | None = None  # repeat while these differ; None is zero
 
 
+@dataclass
+class Fitted:
+    """A block that fits the registers, though none is chosen yet."""
+
+    block: Block
+    code: Code
+    pinned: set[Value]  # resident throughout
+    inputs: list[Value]  # in registers at the start, but free to move
+    outputs: list[tuple[Value, Value]]  # a resident variable, and what it must hold at the end
+    test: tuple[Value, Value | None] | None
+    capacity: int  # registers beside the pinned ones
+    slot_bytes: int
+
+    @property
+    def live_out(self) -> list[Value]:
+        tested = [value for value in self.test or () if value is not None]
+        return [*(value for _, value in self.outputs), *tested]
+
+
 @dataclass(eq=False)
 class Cursor:
     """A register that follows a pointer. Between blocks it stands `bias` bytes past it."""

@@ -7,10 +7,10 @@ from contextlib import suppress
 from math import inf
 from typing import NamedTuple
 
+from nttgen.generator.backend.blocks import Fitted
 from nttgen.generator.backend.instruction import MachineInstruction, Register, Value, ties
 from nttgen.generator.backend.locations import CrowdedError
 from nttgen.generator.backend.machine import Code, TargetMachine
-from nttgen.generator.backend.spill import Fitted
 
 
 class Coloured(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from nttgen.generator.backend.blocks import Fitted
 from nttgen.generator.backend.instruction import MachineInstruction, Value, ties
 from nttgen.generator.backend.listing import timing_step
 from nttgen.generator.backend.machine import TargetMachine
-from nttgen.generator.backend.spill import Fitted
 
 WINDOW = 28  # no instruction passes one that stands further before it
 

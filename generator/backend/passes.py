@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from nttgen.generator.backend.allocation import Allocation
+from nttgen.generator.backend.blocks import Fitted
 from nttgen.generator.backend.colour import Coloured, colour
 from nttgen.generator.backend.hazards import hazards
 from nttgen.generator.backend.instruction import ADDRESS, MachineInstruction, Register, Value
@@ -16,7 +17,6 @@ from nttgen.generator.backend.listing import CycleCounter, Item, code_size, writ
 from nttgen.generator.backend.locations import CrowdedError
 from nttgen.generator.backend.machine import Code, TargetMachine
 from nttgen.generator.backend.schedule import Tactic, schedule
-from nttgen.generator.backend.spill import Fitted
 from nttgen.generator.backend.unroll import Unrolled, unroll
 from nttgen.generator.backend.usage import flags_read
 from nttgen.generator.ir.backend import CompiledNest, Cost, Layout

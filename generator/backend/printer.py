@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from nttgen.generator.backend.blocks import Block, Lowered
+from nttgen.generator.backend.blocks import Block, Fitted, Lowered
 from nttgen.generator.backend.colour import Coloured
 from nttgen.generator.backend.instruction import Known, MachineInstruction, Register, Value
 from nttgen.generator.backend.listing import Label, Literal, Loop
-from nttgen.generator.backend.spill import Fitted
 from nttgen.generator.backend.unroll import Access, Unrolled
 from nttgen.generator.ir.code import Constant, Load, LoopNest, Operation, Pointer, Reg, Store
 from nttgen.isa_models.model import Isa

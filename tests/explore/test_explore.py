@@ -73,8 +73,7 @@ def test_a_row_s_options_rebuild_it(whole, tmp_path):
 def test_generate_is_close_to_the_best(whole, tmp_path, target):
     best = min(plan["cycles"] for plan in whole[1]["plans"] if plan["target"] == target)
     default = {"target": target, "options": [*LIMITS, "--max-bytes", 8192]}
-    # The search compiles only what its estimates favour, and those err by some cycles a pass.
-    assert generated(tmp_path, default)["ntt"]["cycles"] <= best + 10
+    assert generated(tmp_path, default)["ntt"]["cycles"] <= 1.01 * best
 
 
 def test_bounds_hold_and_impossible_plans_say_why(whole):

@@ -1,5 +1,7 @@
 """Modelled cycles are exact, so they are held to the figures that we publish, and to the peers'."""
 
+from dataclasses import replace
+
 import figures
 import pytest
 import rtl
@@ -37,13 +39,14 @@ HAZARDS = {
     ("cortex-m3", "mldsa"): (4, 112, 11),
 }
 ON_RTL = [case for case in RECORDED if case.kind in DESIGNS]
+TIGHTEST = {("cortex-m4f", "mldsa"), ("rv32im", "mldsa")}  # within their peers' bytes
 DEAREST = ("cortex-m3", "mlkem")  # to close, of the rings that are quick to search
 
 
-def cases(always):
+def cases(always, optimize="speed"):
     return [
         pytest.param(case, id=str(case), marks=[pytest.mark.sweep] * (case[1:3] not in always))
-        for case in figures.select(RECORDED, "ring")
+        for case in figures.select(RECORDED, "ring", optimize)
     ]
 
 
@@ -62,6 +65,25 @@ def test_no_slower_than_recorded_and_faster_than_the_peers(case):
         assert peer is None or cost.cycles < peer.cycles
         if case[1:3] in HAZARDS:
             assert cost.hazards <= HAZARDS[case[1:3]][("ntt", "basemul", "invntt").index(name)]
+
+
+@pytest.mark.parametrize("case", cases(TIGHTEST, "peer"))
+def test_within_the_peers_bytes_no_slower_than_recorded(case):
+    ring, kernels = PRESETS[case.subject].ring(), compile_product(*case[1:]).kernels
+    for name in ("ntt", "invntt"):
+        cost, peer = kernels[name].function.cost, best_peer(case.target, ring, name)
+        assert cost.bytes <= peer.bytes
+        assert cost.cycles <= min(RECORDED[case][name].cycles, 0.95 * peer.cycles)
+
+
+def test_the_default_is_nearly_as_fast_as_the_fastest_and_much_smaller():
+    request = Request(PRESETS["mlkem"].ring(), Platform("rv32im"), "t")
+    knee, fastest = (
+        compile_transform(each, target_for(request.platform), "ntt").function.cost
+        for each in (request, replace(request, max_bytes=8192))
+    )
+    assert fastest.cycles < knee.cycles <= 1.02 * fastest.cycles
+    assert knee.bytes < 0.8 * fastest.bytes
 
 
 @pytest.mark.parametrize("case", cases({DEAREST}))

@@ -8,12 +8,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from nttgen.generator.backend import instruction as ins
-from nttgen.generator.backend.blocks import Block
+from nttgen.generator.backend.blocks import Block, Fitted
 from nttgen.generator.backend.graph import Graph
 from nttgen.generator.backend.instruction import MachineInstruction, MemoryRef, Value
 from nttgen.generator.backend.list_schedule import list_schedule
 from nttgen.generator.backend.machine import Code, TargetMachine
-from nttgen.generator.backend.spill import Fitted
 from nttgen.generator.ir.code import PARKS, STACK, Body, Load, Operation, Reg, Statement, Store
 from nttgen.generator.ir.program import COUNT, ENTRY, REPEAT, STEP, TABLE, Program
 from nttgen.isa_models.model import Form
