@@ -10,6 +10,7 @@ from nttgen.driver.options.commands import BuildOptions, GenerateOptions
 from nttgen.driver.options.groups import DeliveryGroup
 from nttgen.driver.options.project import PROJECT_FILE, Entry, located, read_project
 from nttgen.driver.options.requests import build_request, prefix_of, scheme_prefix, target_of
+from nttgen.driver.options.schemes import build_scheme_request
 from nttgen.driver.outcome import Outcome
 from nttgen.driver.output.delivery import (
     check,
@@ -74,6 +75,8 @@ def _destination(entry: Entry, root: Path, options: BuildOptions) -> Path:
             build_request(entry.options)
     else:
         prefix = scheme_prefix(entry.scheme, entry.options)
+        if entry.options.target != VERILOG:
+            build_scheme_request(entry.scheme, entry.options)
     target = target_of(entry.options)
     folder = entry.options.output or root / default_folder(prefix, target)
     if options.check:  # it writes nothing, and runs no tool

@@ -112,9 +112,11 @@ def _flag(value: object) -> bool:
 
 
 def _size(value: object) -> int:
-    text, kibibytes = re.subn(r"(?i)\s*k(i?b)?$", "", _text(value))
-    size = integer(1).read(text)
-    return size << 10 * kibibytes
+    """As in a linker script, K and M are powers of two."""
+    text = _text(value)
+    if match := re.fullmatch(r"(?i)(.*?)\s*([km])(?:i?b)?", text):
+        return integer(1).read(match[1]) << {"k": 10, "m": 20}[match[2].lower()]
+    return integer(1).read(re.sub(r"(?i)^(\d+)\s*b(ytes)?$", r"\1", text))
 
 
 def _range(value: object) -> Range:

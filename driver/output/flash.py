@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from nttgen.driver.output.outputs import Output
+from nttgen.generator.errors import RequestError
 from nttgen.generator.json_object import Json
 from nttgen.isa_models.cores import CORES
 from nttgen.verify.footprint import Footprint
-from nttgen.verify.toolchain import MissingToolError, find_toolchain
+from nttgen.verify.toolchain import BuildError, MissingToolError, find_toolchain
 
 _LEVEL = "-Os"  # at which clang's C comes closest to GCC's at any level
 COMPILER = f"the clang of ziglang 0.17.1 at {_LEVEL}"  # as pyproject.toml pins it
@@ -27,7 +28,10 @@ def measured(output: Output) -> Iterator[Footprint]:
             "installing nttgen again with pip would work"
         ) from None
     with output.staged() as folder:
-        yield Footprint(folder, output.manifest, tools, _LEVEL, folder)
+        try:
+            yield Footprint(folder, output.manifest, tools, _LEVEL, folder)
+        except BuildError as error:
+            raise RequestError(f"the sources do not build, so they have no size: {error}") from None
 
 
 def with_flash(output: Output) -> Output:

@@ -8,11 +8,13 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+from click.shell_completion import ShellComplete
 from support.commands import TINY, invoke, run
 from support.tools import program
 
 from nttgen import api
 from nttgen.generator.contract import DEFAULT_KERNELS
+from nttgen.main import nttgen
 
 M4 = (*TINY, "--target", "cortex-m4")
 
@@ -139,6 +141,20 @@ ASK_FOR_COMPLETIONS = {
     '_nttgen_completion nttgen; echo "${{COMPREPLY[@]}}"',
     "fish": "complete -C '{0}'",
 }
+
+
+@pytest.mark.parametrize(
+    ("typed", "wanted"),
+    [
+        ("explore mlkem7", ["mlkem768"]),
+        ("explore --scheme mldsa4", ["mldsa44"]),
+        ("scheme mlkem768 --max-f", ["--max-flash"]),
+    ],
+)
+def test_schemes_and_their_bounds_are_completed(typed, wanted):
+    *words, incomplete = typed.split()
+    found = ShellComplete(nttgen, {}, "nttgen", "").get_completions(words, incomplete)
+    assert [item.value for item in found] == wanted
 
 
 @pytest.mark.parametrize("shell", ASK_FOR_COMPLETIONS)

@@ -7,7 +7,7 @@ import pytest
 from support.commands import invoke
 from support.tools import ROOT
 
-from nttgen.driver.options.commands import GenerateOptions
+from nttgen.driver.options.commands import ExploreOptions, GenerateOptions, SchemeOptions
 from nttgen.driver.options.groups import ReportGroup
 
 WALKTHROUGH = "internals/walkthrough"
@@ -43,9 +43,17 @@ def test_the_walkthrough_shows_todays_code(tmp_path):
     assert assembly in (tmp_path / "ntt_16_97.S").read_text()
 
 
-def test_every_option_is_in_the_manual():
-    page = (ROOT / "docs/cli.md").read_text()
-    names = GenerateOptions.names() + ReportGroup.names()
+@pytest.mark.parametrize(
+    ("options", "pages"),
+    [
+        (GenerateOptions, ["cli"]),
+        (SchemeOptions, ["cli", "schemes", "budgets", "verilog"]),
+        (ExploreOptions, ["cli", "schemes", "explore"]),
+    ],
+)
+def test_every_option_is_in_the_manual(options, pages):
+    page = "".join((ROOT / f"docs/{name}.md").read_text() for name in pages)
+    names = options.names() + ReportGroup.names()
     assert not [name for name in names if not re.search(rf"--{name}[ `]", page)]
 
 

@@ -30,7 +30,12 @@ def request(**options):
 def test_every_field_of_a_request_has_an_option_with_its_default():
     defaults = {key: option.default for key, option in GenerateOptions.table.items()}
     for field in (*fields(Request), *fields(Platform)):
-        assert field.name in defaults or field.name in ("platform", "wipes", "any_order")
+        assert field.name in defaults or field.name in (
+            "platform",
+            "wipes",
+            "any_order",
+            "usual_bytes",
+        )
     plain = request()
     assert plain == Request(PRESETS["mlkem"].ring(), Platform("cortex-m4"), "mlkem")
     for record in (plain, plain.platform):
@@ -71,6 +76,9 @@ def test_the_names_on_offer_are_those_that_exist():
         ("n", "0256", 256),
         ("n", 256.0, 256),
         ("max_bytes", "2KiB", 2048),
+        ("max_bytes", "1 MB", 1 << 20),
+        ("max_bytes", "8192 bytes", 8192),
+        ("max_bytes", "0x80b", 0x80B),
         ("max_bytes", "0x1b", 27),
         ("input_range", "-2:2", Range(-2, 2)),
         ("input_range", "[-0x10, 2^4]", Range(-16, 16)),
