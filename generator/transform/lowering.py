@@ -180,7 +180,7 @@ def _describe(
     layers = f"Layers {start + 1}-{end}" if plan.layers > 1 else f"Layer {end}"
     notes = [f"{span.network.kind.title()} butterflies", f"{plan.arithmetic} arithmetic"]
     notes += ["two products to a reduction"] * plan.fused
-    notes += ["some twiddles as two factors"] * plan.computed
+    notes += ["some twiddles as multiples of others"] * plan.computed
     notes += ["twiddles derived from half their bytes"] * plan.derived
     notes += ["two products for three"] * plan.folded
     notes += ["twisted last"] * plan.twisted

@@ -32,9 +32,10 @@ def pass_plans(problem: Problem, start: int, size: int, arithmetic: str) -> Iter
     layers = problem.network.layers[start : start + size]
     gap = min(layer.stride for layer in layers)
     slots = prod(layer.radix for layer in layers) // (lanes if gap == 1 else 1)
-    if kind.spread > 1 and (
-        gap % lanes or slots + WORKING_REGISTERS - 1 > problem.target.backend.registers
-    ):
+    cooley_tukey = problem.network.kind == COOLEY_TUKEY
+    # Pairs gain on sums that are stored, and take more registers than one a slot.
+    crowded = slots + WORKING_REGISTERS - 1 > problem.target.backend.registers
+    if kind.spread > 1 and (gap % lanes or crowded or not cooley_tukey):
         return
     if slots > MOST_SLOTS and not problem.merge:
         return
@@ -49,16 +50,13 @@ def pass_plans(problem: Problem, start: int, size: int, arithmetic: str) -> Iter
         return
 
     plain = PassPlan(size, arithmetic)
-    forms = [plain]
-    if problem.network.kind != COOLEY_TUKEY and size > 1 and request.tables != "shared":
-        forms.append(replace(plain, twisted=True))
-    if kind.spread > 1 and problem.network.kind != COOLEY_TUKEY:
-        return
-    for form in forms:
-        yield from _tablings(problem, start, form)
+    yield from _variants(problem, start, plain)
+    if not cooley_tukey and size > 1 and request.tables != "shared":
+        yield from _variants(problem, start, replace(plain, twisted=True))
 
 
-def _tablings(problem: Problem, start: int, plain: PassPlan) -> Iterator[PassPlan]:
+def _variants(problem: Problem, start: int, plain: PassPlan) -> Iterator[PassPlan]:
+    """The plan with each choice of words that changes its steps or its table."""
     tables = problem.request.tables
     span, steps = problem.flow(start, plain)
 

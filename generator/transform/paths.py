@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from math import inf
 
 from nttgen.generator.contract import Range
 from nttgen.generator.ir.backend import Cost
 from nttgen.generator.ir.code import LoopNest
+from nttgen.generator.ir.tradeoff import pareto
 from nttgen.generator.transform.estimates import SHORT_LOOP, Outline, PassOption, Price, Rolled
 from nttgen.generator.transform.plan import PassPlan
 
@@ -56,3 +58,21 @@ class Path(Price):
     def then(self, edge: Edge, unroll: int, price: Price) -> Path:
         passes = (*self.passes, (edge, unroll))
         return Path(self.cycles + price.cycles, self.bytes + price.bytes, passes)
+
+
+def extended(
+    paths: list[Path], steps: list[Path], bound: Bound | None, remaining: float
+) -> Iterator[Path]:
+    """Each path with each good step, but for those that miss the bound whatever follows.
+
+    `remaining` is the least score of what follows, as counted.
+    """
+    weight, limit, most = 0.0, inf, inf
+    if bound:
+        weight, limit = bound.weight, bound.bytes
+        most = bound.score(weight) - remaining * bound.hope
+    for step in pareto(steps):
+        left, room = most - step.score(weight), limit - step.bytes
+        for path in paths:
+            if path.bytes <= room and path.cycles + weight * path.bytes <= left:
+                yield path.then(*step.passes[0], step)

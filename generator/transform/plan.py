@@ -16,12 +16,12 @@ from nttgen.generator.transform.network import COOLEY_TUKEY, GENTLEMAN_SANDE
 class PassPlan:
     layers: int
     arithmetic: str
-    fused: bool = False  # for these three, see `flow.FlowOptions`
+    fused: bool = False  # for these three and `folded`, see `flow.FlowOptions`
     tile: int = 0
     computed: bool = False
     derived: bool = False  # the table holds half of each twiddle's bytes, and the rest is made
     twisted: bool = False  # see `network.twisted`
-    folded: bool = False  # see `flow.FlowOptions`
+    folded: bool = False
     limit: int = 0  # the largest size to store; 0 takes all the room there is
     unroll: int = 1
 

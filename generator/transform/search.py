@@ -20,7 +20,7 @@ from nttgen.generator.transform.estimates import Outline, PassOption, Price
 from nttgen.generator.transform.lowering import room
 from nttgen.generator.transform.network import GENTLEMAN_SANDE
 from nttgen.generator.transform.options import pass_sizes
-from nttgen.generator.transform.paths import Bound, Edge, Path, Place
+from nttgen.generator.transform.paths import Bound, Edge, Path, Place, extended
 from nttgen.generator.transform.plan import Plan
 from nttgen.generator.transform.pricing import Pricer
 
@@ -67,43 +67,39 @@ class Search:
         With `guess`, unrollings that were never compiled take part too. With a `bound`, so do
         passes that were only lowered, and the front holds only what may be within it.
         """
-        limit, hope = (bound.bytes, bound.hope) if bound else (inf, None)
-        weight = bound.weight if bound else 0
-        remaining = self._remaining(self._counted(weight)) if bound else []
+        remaining = self._remaining(self._counted(bound.weight)) if bound else []
         paths = {(0, self.problem.input_range): [Path()]}
         for place in sorted(self._edges):
             before = pareto(paths.pop(place, []))
-            steps: dict[Place, list[Path]] = {}
-            for edges in self._edges[place].values() if before else ():
-                for edge in filter(lambda edge: edge.outline, edges):
-                    if edge.destination in self._edges or edge.destination[0] == self.layers:
-                        found = steps.setdefault(edge.destination, [])
-                        found += self._steps(edge, guess, hope)
-            for destination, found in steps.items():
-                most = (
-                    bound.score(weight) - remaining[destination[0]] * bound.hope if bound else inf
-                )
-                for step in pareto(found):
-                    left, room = most - step.score(weight), limit - step.bytes
-                    paths.setdefault(destination, []).extend(
-                        path.then(*step.passes[0], step)
-                        for path in before
-                        if path.bytes <= room and path.cycles + weight * path.bytes <= left
-                    )
+            for destination, steps in self._steps(place, guess, bound).items() if before else ():
+                left = remaining[destination[0]] if bound else 0
+                paths.setdefault(destination, []).extend(extended(before, steps, bound, left))
         ends = (found for place, found in paths.items() if place[0] == self.layers)
         return pareto([path for found in ends for path in found if path.cycles < inf])
 
-    def _steps(self, edge: Edge, guess: bool, hope: float | None) -> Iterator[Path]:
+    def _steps(self, place: Place, guess: bool, bound: Bound | None) -> dict[Place, list[Path]]:
+        """Paths of one pass, by the place that they reach, if the search has gone on from there."""
+        steps: dict[Place, list[Path]] = {}
+        for edge in (edge for edges in self._edges[place].values() for edge in edges):
+            if not edge.outline:
+                continue
+            if edge.destination in self._edges or edge.destination[0] == self.layers:
+                priced = self._prices(edge, guess, bound.hope if bound else None)
+                found = steps.setdefault(edge.destination, [])
+                found += (Path().then(edge, unroll, price) for unroll, price in priced)
+        return steps
+
+    def _prices(self, edge: Edge, guess: bool, hope: float | None) -> Iterator[tuple[int, Price]]:
+        """Each with the unrolling that is to be compiled next."""
         if edge.compiled:
             for unroll in edge.option.unrollings if guess else edge.costs:
                 price = edge.price(unroll)
-                if hope and unroll not in edge.costs:
-                    price = Price(price.cycles * hope, price.bytes * hope)
-                yield Path().then(edge, unroll, price)
+                share = hope if hope and unroll not in edge.costs else 1
+                yield unroll, Price(price.cycles * share, price.bytes * share)
         elif hope and edge.option in self._options[edge.option.start]:
             rolled = self.pricer.estimator.estimate(edge.option, edge.outline)
             for price in map(rolled.unrolled, edge.option.unrollings):
-                yield Path().then(edge, 1, Price(price.cycles * hope, price.bytes))
+                yield 1, Price(price.cycles * hope, price.bytes)
 
     def found(self, path: Path) -> bool:
         first = path.passes[0][0]
@@ -260,7 +256,8 @@ class Search:
         overflows = size << ahead >> 8 * self.problem.network.ring.coefficient_bytes - 1
         if edge.option.plan.twisted:  # only its first output is large
             return q * 3 // 4 if (overflows or strategy.offset) and not edge.limit else 0
-        return size // 2 + 2 if overflows and size > q * 3 // 4 and not strategy.offset else 0
+        shrinks = size > q * 3 // 4 and size // 2 + 2 < (edge.limit or inf)
+        return size // 2 + 2 if overflows and shrinks and not strategy.offset else 0
 
     def _compile(self, edge: Edge, unroll: int) -> Cost:
         if edge.compiled:

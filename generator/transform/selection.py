@@ -1,4 +1,4 @@
-"""Chooses among the searches for one transform: the fastest plan in so many bytes, or a front."""
+"""Chooses among the searches for one transform: the fastest in so many bytes, the knee, a front."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ WEIGHTS = (BYTE_MUST_GAIN, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1.0)
 # with so many counted for each round of estimates.
 _EFFORT, _ROUND = 5000, 150
 _IDLE = 1000  # a search that has done so little goes on to passes that promise less
-_HOPES = (1.0, 0.97, 0.85)
-_LINKING = 1.02
-_SLACK = 0.01  # of the whole transform's cycles
+_HOPES = (1.0, 0.97, 0.85)  # see `Bound.hope`; the last is for such a search
+_LINKING = 1.02  # what `link` may gain on one plan and not on another
+_SLACK = 0.01  # of the whole transform's cycles: passes so near to the best are lowered
 
 
 class Selection:
