@@ -15,6 +15,7 @@ from nttgen.generator.transform.network import COOLEY_TUKEY
 from nttgen.generator.transform.plan import PassPlan
 
 MOST_SLOTS = 18  # unless the merge is given: no core gains from holding more at once
+MOST_PAIRS = 9  # more would leave RISC-V no registers in which to hide a real multiplier's latency
 LONG_TABLE = 32  # twiddles, from which deriving them may pay for its code
 
 
@@ -34,7 +35,7 @@ def pass_plans(problem: Problem, start: int, size: int, arithmetic: str) -> Iter
     slots = prod(layer.radix for layer in layers) // (lanes if gap == 1 else 1)
     cooley_tukey = problem.network.kind == COOLEY_TUKEY
     # Pairs gain on sums that are stored, and take more registers than one a slot.
-    crowded = slots + WORKING_REGISTERS - 1 > problem.target.backend.registers
+    crowded = slots > min(MOST_PAIRS, problem.target.backend.registers - WORKING_REGISTERS + 1)
     if kind.spread > 1 and (gap % lanes or crowded or not cooley_tukey):
         return
     if slots > MOST_SLOTS and not problem.merge:
