@@ -33,10 +33,10 @@ ALWAYS = {
 
 # The stalls that the model omits, as docs/timing.md counts them.
 HAZARDS = {
-    ("cortex-m4f", "mlkem"): (4, 0, 0),
-    ("cortex-m4f", "mldsa"): (32, 80, 48),
-    ("cortex-m3", "mlkem"): (41, 129, 90),
-    ("cortex-m3", "mldsa"): (4, 112, 11),
+    ("cortex-m4f", "mlkem"): (12, 0, 0),
+    ("cortex-m4f", "mldsa"): (0, 84, 0),
+    ("cortex-m3", "mlkem"): (97, 129, 95),
+    ("cortex-m3", "mldsa"): (23, 112, 83),
 }
 ON_RTL = [case for case in RECORDED if case.kind in DESIGNS]
 TIGHTEST = {("cortex-m4f", "mldsa"), ("rv32im", "mldsa")}  # within their peers' bytes
