@@ -78,6 +78,17 @@ def test_only_a_lazy_contract_takes_an_order_of_its_own():
         assert read_manifest(output(*SMALL, "--kernels", "add", *words)).order == "bitreversed"
 
 
+def test_a_lazy_product_leaves_its_reduction_to_invntt():
+    words = (*SMALL, "--contract", "lazy", "--kernels", "ntt,basemul,invntt", "--unroll", 1)
+    lazy, reduced = (
+        read_manifest(output(*words, *more)).kernels
+        for more in ((), ("--inverse-input-range=-3328:3328",))
+    )
+    products = lazy["basemul"].contract.output_range
+    assert products.size > 3329 and lazy["invntt"].contract.input_range.holds(products)
+    assert lazy["basemul"].cycles < reduced["basemul"].cycles
+
+
 def test_the_stated_order_is_checked(tmp_path):
     folder = shutil.copytree(output(*LAZY), tmp_path / "out")
     text = (folder / "manifest.json").read_text()
