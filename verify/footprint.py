@@ -15,9 +15,9 @@ from elftools.elf.elffile import ELFFile
 
 from nttgen.generator.manifest import Manifest
 from nttgen.isa_models.cores import CORES
+from nttgen.verify.objects import UNLOADED
 from nttgen.verify.toolchain import BASE, BuildError, Toolchain
 
-_UNWINDING = re.compile(r"\.(ARM\.ex|eh_frame|MIPS\.|reginfo|note)")  # images leave these out
 _CLONE = re.compile(r"\.\d+")  # GCC numbers its clones in symbols, but not in its list of frames
 
 
@@ -135,7 +135,7 @@ class Footprint:
 
 def _loaded(elf: Any) -> Iterator[tuple[int, Any]]:
     for number, section in enumerate(elf.iter_sections()):
-        if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and not _UNWINDING.match(section.name):
+        if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and not UNLOADED.match(section.name):
             yield number, section
 
 

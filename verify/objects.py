@@ -23,7 +23,7 @@ _GAP = 64  # bytes between sections, at least
 _MOST_BYTES = 1 << 24  # of all sections together
 _EXECUTE_ONLY = 0x2000_0000  # SHF_ARM_PURECODE
 _NAME = re.compile(r"[\w.$-]+")  # that a linker script can spell
-_UNLOADED = re.compile(r"\.(ARM\.ex|eh_frame|MIPS\.|reginfo|note)")
+UNLOADED = re.compile(r"\.(ARM\.ex|eh_frame|MIPS\.|reginfo|note)")
 # Linker scripts put these in RAM by their names, whatever their flags.
 _VARIABLES = re.compile(r"\.([st]?(data|bss)|noinit)($|\.(?!rel\.ro))")
 
@@ -41,7 +41,7 @@ class _Object:
         found: dict[str, list[int]] = {}
         for number, section in enumerate(self.sections):
             wanted = section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_size"]
-            if wanted and not _UNLOADED.match(section.name):
+            if wanted and not UNLOADED.match(section.name):
                 found.setdefault(section.name, []).append(number)
         return found
 

@@ -62,7 +62,7 @@ class Ladder:
             ways = [way for way in ways if way.stack <= streamed[0] + _SAME_STACK]
         self.rungs = [way.picks[0] for way in front(ways, _GAIN)]  # smallest first
         shallowest = min(self.rungs, key=lambda rung: rung.stack)
-        # Without a bound on flash, none is spent that an objective alone would not spend.
+        # Without a bound on flash, no more is spent than an objective or the least stack takes.
         self._usual_flash = max(shallowest.flash, *(form.own.flash for form in forms))
         self._linked = cache(self._link)
 

@@ -192,16 +192,13 @@ def _with_adapter_contract(options: RequestOptions) -> RequestOptions:
 
 
 def resolve_scheme(name: str) -> str:
-    if "kyber" in name.lower():
-        raise RequestError(
-            f"{name} is not offered: Kyber's bytes differ from those of its standard form; "
-            "mlkem512, mlkem768 or mlkem1024 would work"
-        )
-    if "dilithium" in name.lower():
-        raise RequestError(
-            f"{name} is not offered: Dilithium's bytes differ from those of its standard form; "
-            "mldsa44, mldsa65 or mldsa87 would work"
-        )
+    for draft, standard in (("Kyber", "mlkem"), ("Dilithium", "mldsa")):
+        if draft.lower() in name.lower():
+            *first, last = (each for each in SCHEMES if each.startswith(standard))
+            raise RequestError(
+                f"{name} is not offered: {draft}'s bytes differ from those of its standard form; "
+                f"{', '.join(first)} or {last} would work"
+            )
     return resolve("scheme", name, SCHEME_NAMES, _SPELLINGS)
 
 
