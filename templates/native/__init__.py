@@ -5,6 +5,7 @@ from __future__ import annotations
 from nttgen.generator.manifest import Manifest
 from nttgen.generator.schemes.adapters import LIBRARIES, Adapter
 from nttgen.templates.environment import banner, render
+from nttgen.templates.header import is_x86
 
 
 def render_adapter(adapter: Adapter, manifest: Manifest, prefix: str) -> dict[str, str]:
@@ -18,6 +19,7 @@ def render_adapter(adapter: Adapter, manifest: Manifest, prefix: str) -> dict[st
             banner=banner(manifest.command),
             library=name,
             manifest=manifest,
+            x86=is_x86(manifest.target),
             routines=adapter.routines,
             lengths=LIBRARIES[name].lengths,
             dots={each.terms: each.symbol for each in contracts if each.operation == "dot"},
