@@ -16,11 +16,11 @@ import kernels
 import rtl
 import schemes
 import signatures
-from figures import Figures, Recorded, select
+from figures import Case, Figures, Recorded, select
 from page import Tables, each, publish, table
 from rtl_cores import DESIGNS
 
-from nttgen.driver.explore.peers import PRODUCT, Peer, best_peer
+from nttgen.driver.explore.peers import PRODUCT, Peer, best_peer, scheme_peers
 from nttgen.generator.presets import PRESETS
 
 BUILT = {"speed": "fastest", "peer": "in the peer's bytes", "size": "smallest"}
@@ -120,6 +120,16 @@ def scheme_table(recorded: Recorded) -> Tables:
     return {"schemes": table(f"{heading}, keypair, encaps, decaps, The peer", rows)}
 
 
+def kem_headline(recorded: Recorded) -> Tables:
+    target, name = "cortex-m4f", "mlkem768"
+    rows = [(p.name, sum(p.cycles), p.flash, max(p.stack)) for p in scheme_peers(target, name)]
+    for optimize in ("speed", "stack", "size"):
+        ours = recorded[Case("scheme", target, name, optimize)].values()
+        cycles, sizes, stacks, *_ = zip(*ours, strict=True)
+        rows.append((f"nttgen, `--optimize {optimize}`", sum(cycles), max(sizes), max(stacks)))
+    return {"ML-KEM-768": table("Code, Cycles, Flash, Stack", rows)}
+
+
 def rtl_table(recorded: Recorded) -> Tables:
     rows = [
         (design, target, subject, name, own.simulated, own.cycles, own.instructions)
@@ -131,7 +141,7 @@ def rtl_table(recorded: Recorded) -> Tables:
 
 
 def tables(recorded: Recorded) -> Tables:
-    makers = (ring_tables, primitive_table, scheme_table, rtl_table)
+    makers = (ring_tables, primitive_table, scheme_table, kem_headline, rtl_table)
     return {place: text for make in makers for place, text in make(recorded).items()}
 
 
