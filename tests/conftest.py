@@ -10,6 +10,8 @@ from collections import Counter
 import pytest
 from support import NOT_IN_REPOSITORY, SHARED_FOLDER
 
+from nttgen.verify.worker import collect_rarely
+
 SLICE_CASES = 6
 
 
@@ -19,6 +21,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    collect_rarely()  # as the command does
     # A shell ignores Ctrl-C in a background job, and some tests send it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if not hasattr(config, "workerinput"):  # xdist's workers inherit it
