@@ -1,4 +1,4 @@
-"""TargetMachine instructions, on virtual registers before allocation and physical ones after it."""
+"""Machine instructions, on virtual registers before allocation and physical ones after it."""
 
 from __future__ import annotations
 

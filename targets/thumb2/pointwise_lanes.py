@@ -133,7 +133,7 @@ class Lanes:
             # The least bias gives the result that stays nearest to the window.
             bias = turn * q - noise.lo
             top = HALFWORD.scaled(q).shifted(bias)
-            require(WORD.holds(top) and fraction is not None)
+            require(WORD.holds(top))
             assert fraction is not None
             bias_reg = context.known(bias, "rounding")
             reg = self.body.op("smlabb", fraction, context.modulus, bias_reg)

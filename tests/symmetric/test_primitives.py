@@ -13,7 +13,7 @@ from support.tools import ASSEMBLY_TARGETS, referee, toolchain
 from nttgen.driver.explore.peers import best_peer
 from nttgen.generator.ir.tradeoff import KNEE
 from nttgen.generator.manifest import read_manifest
-from nttgen.verify.folder import verify_folder
+from nttgen.verify.folder import prove_folder, verify_folder
 
 NAMES = ("keccak", "chacha20")
 SPREAD = ("cortex-m0", "cortex-m3", "cortex-m4f", "rv32im", "mips64")
@@ -77,7 +77,8 @@ def test_portable_c(name):
 )
 @pytest.mark.parametrize("name", NAMES)
 def test_platform_options(name, target, options):
-    check(generated(name, target, *options))
+    check(folder := generated(name, target, *options))
+    assert not prove_folder(folder).failures
 
 
 @pytest.mark.sweep

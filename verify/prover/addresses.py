@@ -242,9 +242,9 @@ class Addresses:
         terms, constant = ({}, value) if type(value) is int else self._domain.linear(value)
         key = field.widths, frozenset(terms.items()), constant
         if key not in self._pieces:
-            self._pieces[key] = self._split(value, field.widths)
-        piece = self._pieces[key][field.piece]
-        return self._algebra.unsigned(piece, field.widths[0]) if self._thumb else piece
+            # Thumb's highest piece drops what lies above the word, as a negative distance has.
+            self._pieces[key] = self._split(value, field.widths + field.widths[:1] * self._thumb)
+        return self._pieces[key][field.piece]
 
     def _split(self, rest: Value, widths: tuple[int, ...]) -> list[Value]:
         """Thumb's pieces are unsigned. The others' are added, with their signs."""
@@ -255,7 +255,8 @@ class Addresses:
                 high: Value = rest + bias >> width
                 pieces.append(rest - (high << width))
             else:
-                high = self._unknown(rest.lo + bias >> width, rest.hi + bias >> width)
+                lo, hi = rest.lo + bias >> width, rest.hi + bias >> width
+                high = lo if lo == hi else self._unknown(lo, hi)
                 most = (1 << width) - 1 - bias
                 pieces.append(self._domain.bounded(rest - (high << width), -bias, most))
             rest = high
