@@ -87,6 +87,7 @@ class Pricer:
         if plan.derived:
             product = product.halved()
             columns, deriving = _derived(span, columns, plan.computed and kind.scales_twiddles)
+            deriving /= self.backend.pace  # these are products, which no second slot takes
         shape = tuple((s.action, s.inputs, tuple(w.ones for w in s.twiddles)) for s in steps)
         ends = (start == 0, start + plan.layers == len(self.problem.network.layers))
         pattern = self._patterns.setdefault((plan.arithmetic, shape, ends), len(self._patterns))
