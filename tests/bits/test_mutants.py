@@ -72,6 +72,7 @@ VECTOR_ROUTINES = [
     for family, names in {
         "mlkem512": "keccak_permute4 accept noise add_noise pack unpack mark_reduced compress_u "
         "compress_v decompress_u decode",
+        "chacha20": "block4",
         "newhope512cpa": "accept noise distances gather",
         "mldsa44": "accept mark_halves keep_halves encode_s unpack_z pack_z round_t0 round_t1 "
         "minus high_part differ count_marks z_reaches low_reaches",

@@ -118,6 +118,14 @@ def test_small_batches_change_nothing(tmp_path, monkeypatch, target):
     assert (slow.digest, slow.cycles, slow.value) == (native.digest, native.cycles, native.value)
 
 
+@pytest.mark.parametrize("target", ["cortex-m4f", "cortex-m33f", "cortex-m7"])
+def test_the_first_call_to_use_the_fpu_leaves_the_same_trace_as_the_next(tmp_path, target):
+    head = RARE_THUMB2.partition("f:")[0]
+    long_block = "vmov s0, r0\n" + "adds r0, r0, r1\n" * 600
+    machine = Machine(build(tmp_path, target, "f.S", f"{head}f: {long_block}bx lr\n"), target)
+    assert machine.call("f").digest == machine.call("f").digest
+
+
 def test_the_hooks_are_built_once_and_need_no_cache(tmp_path, monkeypatch):
     load = recorder.native_hooks.__wrapped__
     (tmp_path / "file").touch()

@@ -49,6 +49,9 @@ class UnicornEngine(Engine):
         for number in self._status.values():
             # Written under the name by which it is read, APSR would keep its GE bits.
             self._unicorn.reg_write(arm_const.UC_ARM_REG_APSR_NZCVQG if self._thumb else number, 0)
+        if self._thumb:
+            # With the FPU's context left active, Unicorn would cut long blocks at other places.
+            self._unicorn.reg_write(arm_const.UC_ARM_REG_CONTROL, 0)
         self._recorder.sink, error = sink, None
         try:
             self._unicorn.emu_start(entry | self._thumb, RETURN)
