@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ class Order:
         self.live = [len(live)]  # the registers in use before each instruction, and at the end
         self.ending: list[Sequence[Value]] = []  # the sources that each instruction frees
         self.starting: list[int] = []  # the registers that its results take
+        # Results that nothing reads. They count in `live` straight after their instruction.
+        self.unread: Counter[MachineInstruction] = Counter()
         fixed = pinned | machine.physical
         for instruction in reversed(self.code):
             starting = 0
@@ -28,7 +31,8 @@ class Order:
                 if value in live:
                     live.remove(value)
                     starting += 1
-                elif value not in fixed:  # never used, but it takes a register for a moment
+                elif value not in fixed:
+                    self.unread[instruction] += 1
                     self.live[-1] += 1
                     starting += 1
             ending = []
@@ -66,7 +70,7 @@ class Order:
         written: set[object] = set()
         accesses: list[MachineInstruction] = []
         most = 0
-        best: tuple[int, int] | None = None
+        best: tuple[int, int, int] | None = None
         for later in range(place + 1, min(len(code), place + window)):
             passed, candidate = code[later - 1], code[later]
             most = max(most, live[later - 1], live[later] if grows else 0)
@@ -84,19 +88,24 @@ class Order:
             if not self._independent(candidate, read, written, accesses):
                 continue
             growth = self.starting[later] - sum(v not in read for v in self.ending[later])
-            if most + growth <= self.capacity:
-                best, worst = (later, growth), waited
+            # The last instruction passed takes the candidate's place, with its unread results.
+            unread = max(0, self.unread[passed] - self.unread[candidate])
+            if most + growth <= self.capacity and not (
+                unread and live[later + 1] + unread > self.capacity
+            ):
+                best, worst = (later, growth, unread), waited
                 if waited <= 0:
                     break
         if best is None:
             return False
-        later, growth = best
+        later, growth, unread = best
         for value in self.ending[later]:  # one that is read in between now ends there
             readers = [index for index in range(place, later) if value in code[index].reads]
             if readers:
                 self.ending[readers[-1]] = [*self.ending[readers[-1]], value]
                 self.ending[later] = [other for other in self.ending[later] if other is not value]
         live[place + 1 : later + 1] = [count + growth for count in live[place:later]]
+        live[later + 1] += unread
         code.insert(place, code.pop(later))
         self.ending.insert(place, self.ending.pop(later))
         self.starting.insert(place, self.starting.pop(later))

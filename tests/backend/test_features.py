@@ -66,6 +66,19 @@ def test_long_loops_reach_their_heads(target, unroll, jump, tmp_path):
     assert jump in checked(Platform(target), nest, tmp_path, Layout(unroll))
 
 
+@pytest.mark.parametrize("registers", range(6, 13))
+def test_a_result_that_nothing_reads_keeps_its_register_as_loads_pass_it(registers, tmp_path):
+    body = Body((16,))
+    factor, total = body.constant(3329), None
+    for offset in range(0, 48, 4):
+        term = body.op("add", body.load(A, offset, 4), body.load(B, offset, 4))
+        _, high = body.op_many("umull", 2, term, factor)
+        total = body.op("eor", total, high) if total else high
+    body.store(A, 0, 4, total)
+    nest = LoopNest(body, {A: (48,), B: (48,)})
+    checked(Platform("cortex-m4", registers=registers), nest, tmp_path, Layout(spill=True))
+
+
 @pytest.mark.parametrize("target", ONE_OF_EACH_SET)
 def test_a_loop_may_store_through_a_register(target, tmp_path):
     body = Body((5,))
