@@ -90,7 +90,8 @@ def symbols(path):
 
 def disassembly(paths):
     """Each instruction's text, by another disassembler than the emulator's."""
-    listing = run(program("llvm-objdump-14"), "-d", "--mattr=+m", "--no-show-raw-insn", *paths)
+    features = "--mattr=+m,+fp-armv8d16"  # LLVM 14 does not read these from the attributes
+    listing = run(program("llvm-objdump-14"), "-d", features, "--no-show-raw-insn", *paths)
     found = re.findall(r"^ *[0-9a-f]+:\s+(\w.*?)(?:\s*[@<].*)?$", listing, re.M)
     assert len(found) > 50
     return found
