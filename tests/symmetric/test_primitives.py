@@ -72,7 +72,7 @@ def test_portable_c(name):
     [
         ("cortex-m4", ("--optimize", "stack", "--reserve", "r9,r10", "--pic", "--execute-only")),
         ("cortex-m0", ("--optimize", "size", "--reserve", "r7,r9", "--pic", "--prefix", "fips")),
-        ("rv32im", ("--optimize", "size", "--registers", "9", "--pic")),
+        ("rv32im", ("--optimize", "size", "--registers", "9", "--pic", "--reserve", "t0,t2,t6")),
     ],
 )
 @pytest.mark.parametrize("name", NAMES)

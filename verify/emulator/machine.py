@@ -79,12 +79,16 @@ class Machine:
         """What the latest call left in the stack that it used."""
         return self.read(STACK_END - run.stack_bytes, run.stack_bytes)
 
-    def leftovers(self, run: Run) -> dict[str, int | bytes]:
-        """What the latest call left in each register that it need not restore, and in its stack."""
+    def leftovers(self, run: Run, reserve: Sequence[str] = ()) -> dict[str, int | bytes]:
+        """What the latest call left in each register that it need not restore, and in its stack.
+
+        Nothing may wipe the registers of `reserve`; a folder's build files keep its C off them.
+        """
         abi = self.architecture.abi
         numbers = [*abi.scratch, *[abi.link] * (not abi.pushed_by_call)]
         numbers += (n for n in self._second_file if n - FIRST_FPU not in abi.saved_fpu)
-        found = {self.architecture.name(n): self._engine.get(n) for n in numbers}
+        spared = register_numbers(CORES[self.target], reserve)
+        found = {self.architecture.name(n): self._engine.get(n) for n in numbers if n not in spared}
         return {**found, **self._engine.status(), "the stack": self.dead_stack(run)}
 
     def call(

@@ -121,7 +121,7 @@ def _emulated(
     for variants in _variants(entry, machine.byteorder):
         case = variants[0]
         try:
-            outcomes = [_run(machine, entry, variant) for variant in variants]
+            outcomes = [_run(machine, entry, variant, platform.reserve) for variant in variants]
         except Fault as fault:
             yield case.subject, (fault.check, f"{case.title}: {fault}")
             continue
@@ -141,7 +141,7 @@ def _emulated(
 
 
 def _run(
-    machine: Machine, entry: _Entry, case: Case
+    machine: Machine, entry: _Entry, case: Case, reserve: Sequence[str]
 ) -> tuple[dict[str, bytes], Sequence[Run], list[dict[str, int | bytes]]]:
     machine.release()
     at = {n: machine.place(b.data, b.writable, b.misalignment) for n, b in case.buffers.items()}
@@ -152,7 +152,7 @@ def _run(
             raise Fault("symbol", f"the sources define no {symbol}")
         words = (x if isinstance(x, int) else at[x[0]] + x[1] for x in arguments)
         runs.append(machine.call(symbol, *words, limit=_INSTRUCTIONS, junk=0))
-        leftovers.append(machine.leftovers(runs[-1]))
+        leftovers.append(machine.leftovers(runs[-1], reserve))
     return {n: machine.read(at[n], len(b.data)) for n, b in case.buffers.items()}, runs, leftovers
 
 

@@ -146,7 +146,8 @@ class EmulatedParty(Party):
             run = machine.call(call.symbol, *arguments, keep_trace=self.keep_trace, junk=0)
         except Fault as fault:
             raise CallError(str(fault)) from None
-        residue, registers = machine.dead_stack(run), machine.leftovers(run)
+        residue = machine.dead_stack(run)
+        registers = machine.leftovers(run, self.manifest.platform.reserve)
         del registers["the stack"]
         machine.call("nttgen_account", account)
         return Answer(
