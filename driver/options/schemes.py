@@ -19,6 +19,7 @@ from nttgen.generator.schemes.catalogue import family_for
 from nttgen.generator.schemes.config import SchemeConfig
 from nttgen.generator.schemes.primitives import PRIMITIVES
 from nttgen.isa_models.cores import CORES
+from nttgen.templates.integration.flags import require_free_of_calls
 
 _NOT_FOR_PRIMITIVES = ("short_key", "direct_noise", "keccak", "calls", *KernelLimitGroup.table)
 
@@ -39,6 +40,8 @@ def build_scheme_request(name: str, options: SchemeOptions) -> SchemeRequest:
     name, platform = resolve_scheme(name), build_platform(options)
     config = SchemeConfig(name, **options.changed(ProtocolGroup))
     prefix = scheme_prefix(name, options)
+    if platform.target in CORES:
+        require_free_of_calls(CORES[platform.target], platform.reserve)
     for key in options.changed(BoundGroup):
         require_priced_core(platform.target, f"--{options.table[key].name}")
     if name in PRIMITIVES:

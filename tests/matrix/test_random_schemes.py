@@ -17,7 +17,9 @@ NAMES = ("keccak", "chacha20", "mlkem512", "newhope512cca", "compact512", "newho
 
 def draw_options(random, target):
     core = CORES[target]
-    spare = [core.isa.registers[n] for n in (*core.isa.abi.saved, *core.isa.abi.scratch[-2:])]
+    abi = core.isa.abi
+    numbers = (*abi.saved, *abi.scratch[-2:])
+    spare = [core.isa.registers[n] for n in numbers if n not in (*abi.arguments, *abi.in_calls)]
     choices = [
         "--pic",
         "--execute-only",
