@@ -19,6 +19,7 @@ from nttgen.generator.schemes.adapter_routines import Hook, compile_hooks, mldsa
 
 ADAPTED_PRODUCTS = ("basemul", "basemul_acc")
 Compiler = Callable[[Request], Library]
+_COMPRESSED_GAIN = 8  # bytes by which compressed RISC-V makes a loop of the C smaller still
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class NativeLibrary:
     inverse_output: Range
     lengths: tuple[int, ...]  # of its inner products
     hooks: Callable[[Target, int, int], Iterator[Hook]]
-    # Where ours can be smaller: the bytes that it frees of the C, on any target, under GCC 12 -Os.
+    # Where ours can be smaller: the bytes that it frees of the C under GCC 12 -Os.
     room: Mapping[str, int]
     montgomery: int = 0  # the factor of its tomont, if it has one
 
@@ -92,8 +93,10 @@ def build_adapter(name: str, request: Request, target: Target, build: Compiler) 
     small = whole and request.optimize == "size"
 
     def pays(name: str, function: Function) -> bool:
-        most = native.room.get(name, 0)
-        return not small or (target.core is not None and function.cost.bytes <= most)
+        if not (small and target.core):
+            return not small
+        compressed = (target.core.isa.name, target.core.isa.alignment) == ("riscv", 2)
+        return function.cost.bytes <= native.room.get(name, 0) - _COMPRESSED_GAIN * compressed
 
     kernels = _kernels(native, request, build)
     if whole and not small:
