@@ -94,8 +94,11 @@ def build(
     flags = [*flags, f'-D{space}_CONFIG_FILE="config.h"', f"-D{space}_CHECK_APIS"]
     flags += ["-Wall", "-Werror"]
     kept = ["--gc-sections", *(f"--undefined=lib_{name}" for name in _OPERATIONS[library])]
+    # GCC 12 finds no runtime for a core with Zbb, but that of the plain core serves.
+    plain = find_toolchain("gnu", manifest.target.removesuffix("_zbb"))
+    runtime = subprocess.check_output([*plain.linker, "-print-libgcc-file-name"], text=True)
     find_toolchain("gnu", manifest.target).build(
-        sources, elf, [elf.parent, backend, keccak], optimize, flags, kept, ["-lgcc"]
+        sources, elf, [elf.parent, backend, keccak], optimize, flags, kept, [runtime.strip()]
     )
     return Machine(elf, manifest.target)
 
