@@ -48,6 +48,12 @@ def test_generated_c_leaves_no_call_unproved(signature, vector_kem):
         assert (causes(report), len(report.checks), report.unproved) == ("", 3, [OTHER_PATHS])
 
 
+def test_a_public_key_that_a_short_key_expands_to_is_public(tmp_path):
+    write_scheme(tmp_path, "compact512", "rv32im", optimize="stack", short_key=True, unroll=1)
+    assert causes(followed(tmp_path)) == ""
+    assert "may be secret" in causes(followed(tmp_path, r"\w+_DECLASSIFY\(full .*"))
+
+
 @pytest.mark.sweep
 def test_noise_that_is_added_twice_is_refused(tmp_path):
     """That is rarely too large in a test, but it may be."""

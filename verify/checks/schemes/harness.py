@@ -48,10 +48,10 @@ int randombytes(uint8_t *out, size_t size) {{
 }}
 """
 
-# A KEM reveals its public seed alone, which the probe replaces.
+# Of what a KEM reveals, only its public seed may steer it. The probe replaces that.
 _FIXED_SEED = """
 void nttgen_probe(uint8_t *value, size_t size) {
-    for (size_t i = 0; probe && i < size; i++) value[i] = probe[i];
+    for (size_t i = 0; probe && size == 32 && i < size; i++) value[i] = probe[i];
 }
 """
 # A signature reveals much more. The probe is a tape that records it all or, if its first byte is
