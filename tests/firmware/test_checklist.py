@@ -90,7 +90,7 @@ def symbols(path):
 
 def disassembly(paths):
     """Each instruction's text, by another disassembler than the emulator's."""
-    features = "--mattr=+m,+fp-armv8d16"  # LLVM 14 does not read these from the attributes
+    features = "--mattr=+m,+dsp,+fp-armv8d16"  # LLVM 14 does not read these from the attributes
     listing = run(program("llvm-objdump-14"), "-d", features, "--no-show-raw-insn", *paths)
     found = re.findall(r"^ *[0-9a-f]+:\s+(\w.*?)(?:\s*[@<].*)?$", listing, re.M)
     assert len(found) > 50
