@@ -2,14 +2,14 @@
 
 import pytest
 from support.commands import invoke
-from support.tools import ASSEMBLY_TARGETS, every_target
+from support.tools import ASSEMBLY_TARGETS, ONE_OF_EACH_SET
 
 from nttgen.generator.manifest import read_manifest
 from nttgen.generator.presets import PRESETS
 from nttgen.isa_models.cores import CORES
 
 TARGETS = (*ASSEMBLY_TARGETS, "c", "avx2")
-QUICK = ("cortex-m23", "cortex-m7", "rv64imc_zbb")
+QUICK = (*ONE_OF_EACH_SET, "cortex-m23", "cortex-m3", "cortex-m7", "rv64imc_zbb", "c", "avx2")
 
 
 def proved(*words, target, folder):
@@ -20,7 +20,9 @@ def proved(*words, target, folder):
     return manifest
 
 
-@pytest.mark.parametrize("target", [*every_target(*QUICK), "c", "avx2"])
+@pytest.mark.parametrize(
+    "target", [pytest.param(t, marks=[pytest.mark.sweep] * (t not in QUICK)) for t in TARGETS]
+)
 def test_a_small_ring_on_every_target(target, tmp_path):
     # In turn: blocks of degree 2 in 16 bits, and of degree 1 in 32.
     q = (3329, 64513)[TARGETS.index(target) % 2]

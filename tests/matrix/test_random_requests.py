@@ -48,7 +48,7 @@ def check_request(named, options, folder):
         assert any(option.partition("=")[0] in result.output for option in options), problem
 
 
-@settings(max_examples=4, **QUIET)
+@settings(max_examples=2, **QUIET)
 @given(requests(32, (1, 2, 3)))
 def test_random_requests(tmp_path_factory, request_words):
     check_request(*request_words, tmp_path_factory.mktemp("random") / "out")

@@ -77,7 +77,14 @@ def test_portable_c(name):
 )
 @pytest.mark.parametrize("name", NAMES)
 def test_platform_options(name, target, options):
-    check(folder := generated(name, target, *options))
+    check(generated(name, target, *options))
+
+
+@pytest.mark.parametrize(
+    "target", [pytest.param(t, marks=[pytest.mark.sweep] * (t != "cortex-m3")) for t in SPREAD]
+)
+def test_a_table_that_is_found_relative_to_the_code_is_proved(target):
+    folder = generated("keccak", target, "--optimize", "size", "--pic")
     assert not prove_folder(folder).failures
 
 
