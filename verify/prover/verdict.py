@@ -63,4 +63,4 @@ def collector_paused() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
-            gc.collect()
+            gc.collect(0)  # what the proof made; the generator's caches take far longer to scan
