@@ -24,10 +24,22 @@ REFEREED += ("mips64", "mips64el")
 ONE_OF_EACH_SET = ("cortex-m0", "cortex-m4f", "rv32im", "mips64")
 
 
+def swept(cases, but):
+    """As parameters, with a tuple for several arguments. All `but` some belong to the sweeps."""
+    cases = list(cases)
+    assert set(but) <= set(cases), "a default case is not among the cases"
+    return [
+        pytest.param(
+            *(case if type(case) is tuple else [case]),
+            marks=() if case in but else pytest.mark.sweep,
+        )
+        for case in cases
+    ]
+
+
 def every_target(*quick):
-    """As parameters. Beyond the referee's cores and those named, they belong to the sweeps."""
-    slow = set(ASSEMBLY_TARGETS) - {*REFEREED, *quick}
-    return [pytest.param(t, marks=[pytest.mark.sweep] * (t in slow)) for t in ASSEMBLY_TARGETS]
+    """Beyond the referee's cores and those named, they belong to the sweeps."""
+    return swept(ASSEMBLY_TARGETS, but=(*REFEREED, *quick))
 
 
 def toolchain(name, target):
