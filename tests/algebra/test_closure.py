@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support.commands import invoke
 from support.outputs import output
-from support.tools import ASSEMBLY_TARGETS
+from support.tools import ASSEMBLY_TARGETS, swept
 
 from nttgen.generator.manifest import read_manifest
 from nttgen.verify.folder import prove_folder, verify_folder
@@ -39,13 +39,7 @@ def header(folder):
     return " ".join((folder / "p.h").read_text().replace("\n *", "\n").split())
 
 
-@pytest.mark.parametrize(
-    "target",
-    [
-        pytest.param(target, marks=[pytest.mark.sweep] * (target not in ("cortex-m4", "c")))
-        for target in (*ASSEMBLY_TARGETS, "c")
-    ],
-)
+@pytest.mark.parametrize("target", swept((*ASSEMBLY_TARGETS, "c"), but=("cortex-m4", "c")))
 def test_random_expressions_are_exact(target):
     folder = output("generate", *PINNED, "--target", target)
     report = verify_folder(folder)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from itertools import product
 from random import Random
 
 import pytest
@@ -10,7 +11,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 from support.commands import invoke
 from support.outputs import output
 from support.routines import generated, generated_routine, refusal, routine
-from support.tools import ASSEMBLY_TARGETS
+from support.tools import ASSEMBLY_TARGETS, swept
 
 from nttgen.verify.bits.specifications.chacha20 import chacha20
 from nttgen.verify.bits.specifications.keccak import keccak_f
@@ -134,12 +135,13 @@ def test_a_wrong_entry_is_refused(folder, change, status, cause):
 
 @pytest.mark.parametrize(
     ("family", "target"),
-    [
-        pytest.param(family, target, marks=[pytest.mark.sweep] * ((family, target) != quick))
-        for quick in [("newhope2016 stack", "mips64")]
-        for family in ("mlkem512 stack", "compact768 stack", "newhope2016 stack", "mldsa44 stack")
-        for target in ("cortex-m0", "cortex-m4", "rv32im", "mips64")
-    ],
+    swept(
+        product(
+            ("mlkem512 stack", "compact768 stack", "newhope2016 stack", "mldsa44 stack"),
+            ("cortex-m0", "cortex-m4", "rv32im", "mips64"),
+        ),
+        but=[("newhope2016 stack", "mips64")],
+    ),
 )
 def test_a_schemes_routines_are_proved(family, target):
     for name, (symbol, source, entry) in generated(family, target).items():

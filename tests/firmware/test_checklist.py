@@ -3,13 +3,14 @@
 import re
 from functools import cache
 from io import BytesIO
+from itertools import product
 
 import pytest
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from support.commands import invoke, run
 from support.outputs import output, pinned
-from support.tools import ASSEMBLY_TARGETS, ONE_OF_EACH_SET, program, toolchain
+from support.tools import ASSEMBLY_TARGETS, ONE_OF_EACH_SET, program, swept, toolchain
 
 from nttgen.generator.manifest import read_manifest
 from nttgen.generator.presets import PRESETS
@@ -40,13 +41,9 @@ def cases(
     whats=REQUESTS, targets=ASSEMBLY_TARGETS, quick=(*ONE_OF_EACH_SET, "cortex-m4"), scheme_too=True
 ):
     """All of them under `-m sweep`; by default the small ring, and one scheme on one core."""
-
-    def marks(what, target):
-        scheme = scheme_too and (what, target) == ("mlkem512", "cortex-m4")
-        return () if scheme or (what == "small" and target in quick) else pytest.mark.sweep
-
-    found = [pytest.param(w, t, marks=marks(w, t)) for w in whats for t in targets]
-    return pytest.mark.parametrize(("what", "target"), found)
+    quickest = {*product(["small"], quick), *[("mlkem512", "cortex-m4")] * scheme_too}
+    every = list(product(whats, targets))
+    return pytest.mark.parametrize(("what", "target"), swept(every, but=quickest & {*every}))
 
 
 def made(what, target, *options):

@@ -10,7 +10,7 @@ import pytest
 from native_libraries import UnavailableError, build, exercise, flash_bytes, library_sources
 from support.commands import invoke
 from support.outputs import output, pinned
-from support.tools import ASSEMBLY_TARGETS, toolchain
+from support.tools import ASSEMBLY_TARGETS, swept, toolchain
 
 from nttgen.generator.contract import Range
 from nttgen.generator.manifest import read_manifest
@@ -22,12 +22,12 @@ QUICK_CORE = "cortex-m4"
 TARGETS = (*ASSEMBLY_TARGETS, "avx2")
 QUICK = {("mlkem-native", QUICK_CORE, 768), ("mldsa-native", QUICK_CORE, 44)}
 BUILDS = [
-    pytest.param(*case, marks=() if case in QUICK else pytest.mark.sweep)
+    (library, target, level)
     for library, levels in LEVELS.items()
     for target in TARGETS
     for level in (levels if target in (QUICK_CORE, "avx2") else levels[:1])
-    for case in [(library, target, level)]
 ]
+BUILDS = swept(BUILDS, but=QUICK)
 # What only other parameter sets call, and the products that `dot` makes needless.
 UNUSED = {
     512: "_d5|_d11|_sum[34]|_basemul",
@@ -144,9 +144,7 @@ def test_the_samplers_take_any_lengths(tmp_path, library, target):
         assert found == candidates(f"{space}_rej_uniform{name}", data)[:wanted]
 
 
-@pytest.mark.parametrize(
-    "target", [QUICK_CORE, *(pytest.param(t, marks=pytest.mark.sweep) for t in ("mips64", "avx2"))]
-)
+@pytest.mark.parametrize("target", swept((QUICK_CORE, "mips64", "avx2"), but=[QUICK_CORE]))
 def test_the_permutation_keeps_plain_lanes(tmp_path, target):
     folder, keccak = backend("mlkem-native", target), keccak_for(target)
     files = [adapter_alone(tmp_path, "mlkem-native", folder, "permutation")]

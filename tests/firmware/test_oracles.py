@@ -8,7 +8,7 @@ import pytest
 from dilithium_py.polynomials.polynomials import PolynomialRing as DilithiumRing
 from kyber_py.polynomials.polynomials import PolynomialRing as KyberRing
 from support.outputs import output, pinned
-from support.tools import ASSEMBLY_TARGETS, shared_file, toolchain
+from support.tools import ASSEMBLY_TARGETS, shared_file, swept, toolchain
 
 from nttgen.generator.manifest import read_manifest
 from nttgen.verify.checks.inputs import Cases
@@ -29,7 +29,7 @@ QUICK = {
 
 def presets_on_targets(presets):
     found = [(preset, target) for preset in presets for target in (*ASSEMBLY_TARGETS, "c")]
-    marked = [pytest.param(*p, marks=() if p in QUICK else pytest.mark.sweep) for p in found]
+    marked = swept(found, but=[case for case in found if case in QUICK])
     return pytest.mark.parametrize(("preset", "target"), marked)
 
 

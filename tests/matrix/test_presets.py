@@ -2,7 +2,7 @@
 
 import pytest
 from support.commands import invoke
-from support.tools import ASSEMBLY_TARGETS, ONE_OF_EACH_SET
+from support.tools import ASSEMBLY_TARGETS, ONE_OF_EACH_SET, swept
 
 from nttgen.generator.manifest import read_manifest
 from nttgen.generator.presets import PRESETS
@@ -20,9 +20,7 @@ def proved(*words, target, folder):
     return manifest
 
 
-@pytest.mark.parametrize(
-    "target", [pytest.param(t, marks=[pytest.mark.sweep] * (t not in QUICK)) for t in TARGETS]
-)
+@pytest.mark.parametrize("target", swept(TARGETS, but=QUICK))
 def test_a_small_ring_on_every_target(target, tmp_path):
     # In turn: blocks of degree 2 in 16 bits, and of degree 1 in 32.
     q = (3329, 64513)[TARGETS.index(target) % 2]

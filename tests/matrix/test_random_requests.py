@@ -1,14 +1,13 @@
 """Random requests give proved kernels or a clear refusal; default options are never refused."""
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.commands import check_request
 from support.pointwise import DEGREES, QUIET, rings
 from support.tools import ASSEMBLY_TARGETS
 
 from nttgen.generator.request import BUTTERFLIES, REDUCTIONS
-from nttgen.main import nttgen
 
 
 @st.composite
@@ -35,17 +34,8 @@ def requests(draw, largest, degrees):
     if target != "c":
         choices["registers"] = st.integers(4, 14 if target.startswith("cortex") else 26)
     options = draw(st.fixed_dictionaries({}, optional=choices))
-    return [[f"--{key}={value}" for key, value in part.items()] for part in (named, options)]
-
-
-def check_request(named, options, folder):
-    words = ["generate", *named, *options]
-    result = CliRunner().invoke(nttgen, [*words, "-o", str(folder)], catch_exceptions=False)
-    problem = f"nttgen {' '.join(words)}\n{result.output}"
-    assert result.exit_code in ((0, 2) if options else (0,)), problem
-    if result.exit_code == 2:
-        assert not folder.exists(), problem
-        assert any(option.partition("=")[0] in result.output for option in options), problem
+    words, options = ([f"--{key}={x}" for key, x in part.items()] for part in (named, options))
+    return ["generate", *words], options
 
 
 @settings(max_examples=2, **QUIET)

@@ -3,13 +3,12 @@
 from random import Random
 
 import pytest
-from click.testing import CliRunner
+from support.commands import check_request
 from support.tools import ASSEMBLY_TARGETS
 
 from nttgen.generator.request import REDUCTIONS
 from nttgen.generator.schemes.config import SCHEME_OBJECTIVES
 from nttgen.isa_models.cores import CORES
-from nttgen.main import nttgen
 
 # The smallest of each kind.
 NAMES = ("keccak", "chacha20", "mlkem512", "newhope512cca", "compact512", "newhope2016", "mldsa44")
@@ -41,9 +40,4 @@ def test_a_scheme_under_random_options(seed, tmp_path):
     options = draw_options(random, target)
     if name not in NAMES[:2] and random.random() < 0.3:
         options.append(f"--reduction={random.choice(REDUCTIONS)}")
-    words = ["scheme", name, f"--target={target}", *options]
-    result = CliRunner().invoke(nttgen, [*words, "-o", str(tmp_path)], catch_exceptions=False)
-    print(report := f"nttgen {' '.join(words)}\n{result.output}")
-    assert result.exit_code in (0, 2), report
-    if result.exit_code == 2:
-        assert any(option.partition("=")[0] in result.output for option in options), report
+    check_request(["scheme", name, f"--target={target}"], options, tmp_path / "out")

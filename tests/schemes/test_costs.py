@@ -4,7 +4,7 @@ import figures
 import pytest
 import schemes
 from support.schemes import write_scheme
-from support.tools import toolchain
+from support.tools import swept, toolchain
 
 from nttgen.verify.checks.schemes.costs import kem_costs
 from nttgen.verify.checks.schemes.leakage import check_leakage, kem_trials
@@ -36,10 +36,10 @@ def test_cycles(case):
 
 @pytest.mark.parametrize(
     ("name", "target"),
-    [
-        pytest.param(name, target, marks=[] if (name, target) == TIGHTEST else pytest.mark.sweep)
-        for _, target, name, _ in figures.select(RECORDED, "scheme", "stack")
-    ],
+    swept(
+        [(name, target) for _, target, name, _ in figures.select(RECORDED, "scheme", "stack")],
+        but=[TIGHTEST],
+    ),
 )
 def test_stack_is_within_the_peers_and_wiped(name, target, tmp_path):
     tools, reference = toolchain("gnu", target), reference_for(name)

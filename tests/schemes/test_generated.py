@@ -9,7 +9,7 @@ from kyber_py import ml_kem
 from support.commands import invoke
 from support.scheme_vectors import NIST_FILES, WITH_VECTORS, known_answers
 from support.schemes import scheme_party, write_scheme
-from support.tools import ASSEMBLY_TARGETS, toolchain
+from support.tools import ASSEMBLY_TARGETS, swept, toolchain
 
 from nttgen.generator.schemes.config import SCHEME_OBJECTIVES
 from nttgen.generator.schemes.kem.parameters import KEMS
@@ -24,12 +24,9 @@ STRICT = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow
 
 def everywhere(names):
     """Each scheme on each target, with the objectives in turn. A few run by default."""
-    return [
-        pytest.param(
-            name, target, optimize, marks=[] if (name, target) in QUICK else pytest.mark.sweep
-        )
-        for (target, name), optimize in zip(product(TARGETS, names), cycle(SCHEME_OBJECTIVES))
-    ]
+    found = zip(product(TARGETS, names), cycle(SCHEME_OBJECTIVES))
+    cases = [(name, target, optimize) for (target, name), optimize in found]
+    return swept(cases, but=[case for case in cases if case[:2] in QUICK])
 
 
 def test_the_generator_and_the_reference_know_the_same_schemes():
@@ -67,14 +64,16 @@ _QUICK_VARIANTS = {
     ("mlkem768", "stack", True, False),
 }
 _VARIANTS = [
-    pytest.param(*variant, marks=[] if variant in _QUICK_VARIANTS else pytest.mark.sweep)
+    variant
     for variant in product(KEMS, SCHEME_OBJECTIVES, (False, True), (False, True))
     if not variant[3] or KEMS[variant[0]].kind != "mlkem"
     if not (variant[2] and variant[3] and KEMS[variant[0]].rejects)
 ]
 
 
-@pytest.mark.parametrize(("name", "optimize", "short_key", "direct_noise"), _VARIANTS)
+@pytest.mark.parametrize(
+    ("name", "optimize", "short_key", "direct_noise"), swept(_VARIANTS, but=_QUICK_VARIANTS)
+)
 def test_options_give_the_right_bytes_without_warnings(
     name, optimize, short_key, direct_noise, tmp_path
 ):
@@ -116,9 +115,7 @@ def test_every_scheme_passes_its_checks_on_every_target(name, target, optimize, 
     invoke("scheme", name, "--target", target, "--optimize", optimize, "-o", tmp_path)
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.sweep] * (n != "compact512")) for n in KEMS]
-)
+@pytest.mark.parametrize("name", swept(KEMS, but=["compact512"]))
 def test_an_external_sponge_gives_the_same_bytes(name, tmp_path):
     builder = write_scheme(tmp_path, name, "c", unroll=1, keccak="external")
     tools = toolchain("zig", "c")

@@ -12,6 +12,7 @@ from support.scheme_vectors import (
     exchanges_digest,
     known_answers,
 )
+from support.tools import swept
 
 from nttgen.verify.checks.schemes import nist
 from nttgen.verify.reference.schemes import NAMES, Variant, reference_for
@@ -47,10 +48,7 @@ def test_mlkem_agrees_with_kyber_py(size):
     assert scheme.encaps(b"\xff\xff" + pk[2:], replay(message)) is None
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(n, marks=[] if n == "newhope512cca" else pytest.mark.sweep) for n in NIST_FILES],
-)
+@pytest.mark.parametrize("name", swept(NIST_FILES, but=["newhope512cca"]))
 def test_nist_response_file(name):
     scheme, records = reference_for(name), []
     for seed, _ in nist.requests(100):

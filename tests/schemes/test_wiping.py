@@ -1,8 +1,10 @@
 """No secret outlives a call, whatever the compiler makes of the C."""
 
+from itertools import product
+
 import pytest
 from support.schemes import write_scheme
-from support.tools import toolchain
+from support.tools import ONE_OF_EACH_SET, swept, toolchain
 
 from nttgen.verify.checks.schemes.harness import HEADER, harness_source
 from nttgen.verify.checks.schemes.leakage import check_leakage, kem_trials
@@ -56,12 +58,7 @@ FLAGS += ("-O2 -fstack-protector-strong -fno-inline -fno-omit-frame-pointer",)
 
 @pytest.mark.parametrize(
     ("target", "compiler", "flags"),
-    [
-        pytest.param(t, c, f, marks=[] if (t, c, f) in QUICK else pytest.mark.sweep)
-        for t in ("cortex-m0", "cortex-m4f", "rv32im", "mips64", "c")
-        for c in ("gnu", "zig")
-        for f in FLAGS
-    ],
+    swept(product((*ONE_OF_EACH_SET, "c"), ("gnu", "zig"), FLAGS), but=QUICK),
 )
 def test_nothing_is_left_under_any_flags(target, compiler, flags, tmp_path):
     assert not failures(tmp_path, target, compiler, flags, optimized="-O0" not in flags)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.commands import invoke
 from support.signatures import NAMES, write_signature
-from support.tools import toolchain
+from support.tools import swept, toolchain
 
 from nttgen.generator.schemes.config import KECCAKS, SCHEME_OBJECTIVES
 from nttgen.verify.checks.schemes.interop import check_interop
@@ -19,10 +19,7 @@ from nttgen.verify.reference.signatures import SIGNATURES, Q, signature_referenc
 
 STRICT = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror")
 QUICK = {("mldsa87", "stack", True, "external")}
-OPTIONS = [
-    pytest.param(*each, marks=[pytest.mark.sweep] * (each not in QUICK))
-    for each in product(NAMES, SCHEME_OBJECTIVES, (False, True), KECCAKS)
-]
+OPTIONS = swept(product(NAMES, SCHEME_OBJECTIVES, (False, True), KECCAKS), but=QUICK)
 
 
 def failures(builder):
@@ -53,9 +50,7 @@ LAX = {
 }
 
 
-@pytest.mark.parametrize(
-    "what", [pytest.param(w, marks=[pytest.mark.sweep] * (w != "a repeated hint")) for w in LAX]
-)
+@pytest.mark.parametrize("what", swept(LAX, but=["a repeated hint"]))
 def test_lax_code_is_refused(what, tmp_path):
     [failure] = failures(write_signature(tmp_path, "mldsa65", "c", LAX[what], optimize="speed"))[:1]
     assert failure.startswith(f"returned 0 for {what}")

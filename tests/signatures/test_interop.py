@@ -7,7 +7,7 @@ from random import Random
 import pytest
 from support.commands import invoke
 from support.signatures import NAMES, oracle_for, write_signature
-from support.tools import ASSEMBLY_TARGETS, toolchain
+from support.tools import ASSEMBLY_TARGETS, swept, toolchain
 
 from nttgen.generator.schemes.config import SCHEME_OBJECTIVES
 from nttgen.verify.checks.signatures.signer import Signer, make_signed, sized
@@ -66,7 +66,7 @@ def test_the_reference_agrees_with_dilithium_py(name):
 
 @pytest.mark.parametrize(
     ("name", "target", "optimize"),
-    [*QUICK, *(pytest.param(*c, marks=pytest.mark.sweep) for c in EVERYWHERE if c not in QUICK)],
+    swept(dict.fromkeys(QUICK + EVERYWHERE), but=QUICK),
 )
 def test_each_side_accepts_what_the_other_signed(name, target, optimize, tmp_path):
     signer, oracle = signer_for(tmp_path, name, target, optimize=optimize), oracle_for(name)
@@ -103,9 +103,7 @@ def test_a_secret_that_takes_a_third_block(tmp_path):
     assert signer.keypair(seed).outputs == oracle_for("mldsa65").key_derive(seed)
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.sweep] * (n != "mldsa65")) for n in NAMES]
-)
+@pytest.mark.parametrize("name", swept(NAMES, but=["mldsa65"]))
 def test_kat_begins_with_the_case_whose_digest_pqclean_publishes(name, tmp_path):
     write_signature(tmp_path, name, "c", optimize="speed")
     title, record, _ = invoke("kat", tmp_path, "--count", 1).stdout.split("\n\n")

@@ -18,6 +18,17 @@ def invoke(*words, status=0):
     return result
 
 
+def check_request(words, options, folder):
+    """It passes its checks, or is refused with one of `options` named and nothing written."""
+    command = [*words, *options]
+    result = CliRunner().invoke(nttgen, [*command, "-o", str(folder)], catch_exceptions=False)
+    problem = f"nttgen {' '.join(command)}\n{result.output}"
+    assert result.exit_code in ((0, 2) if options else (0,)), problem
+    if result.exit_code == 2:
+        assert not folder.exists(), problem
+        assert any(option.partition("=")[0] in result.output for option in options), problem
+
+
 def run(*words, status=0, **options):
     """What a program printed, on both streams. A `status` of None asks for any failure."""
     done = subprocess.run(

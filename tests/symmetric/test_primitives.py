@@ -8,7 +8,7 @@ import figures
 import pytest
 from support.commands import invoke
 from support.outputs import output
-from support.tools import ASSEMBLY_TARGETS, referee, toolchain
+from support.tools import ASSEMBLY_TARGETS, referee, swept, toolchain
 
 from nttgen.driver.explore.peers import best_peer
 from nttgen.generator.ir.tradeoff import KNEE
@@ -17,7 +17,7 @@ from nttgen.verify.folder import prove_folder, verify_folder
 
 NAMES = ("keccak", "chacha20")
 SPREAD = ("cortex-m0", "cortex-m3", "cortex-m4f", "rv32im", "mips64")
-EVERY = [pytest.param(t, marks=[pytest.mark.sweep] * (t not in SPREAD)) for t in ASSEMBLY_TARGETS]
+EVERY = swept(ASSEMBLY_TARGETS, but=SPREAD)
 RECORDED = figures.read()
 
 
@@ -80,9 +80,7 @@ def test_platform_options(name, target, options):
     check(generated(name, target, *options))
 
 
-@pytest.mark.parametrize(
-    "target", [pytest.param(t, marks=[pytest.mark.sweep] * (t != "cortex-m3")) for t in SPREAD]
-)
+@pytest.mark.parametrize("target", swept(SPREAD, but=["cortex-m3"]))
 def test_a_table_that_is_found_relative_to_the_code_is_proved(target):
     folder = generated("keccak", target, "--optimize", "size", "--pic")
     assert not prove_folder(folder).failures

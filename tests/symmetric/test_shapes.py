@@ -11,7 +11,7 @@ from elftools.elf.elffile import ELFFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.commands import invoke
-from support.tools import ASSEMBLY_TARGETS, toolchain
+from support.tools import ASSEMBLY_TARGETS, swept, toolchain
 from unicorn import UC_HOOK_CODE
 
 from nttgen.generator.backend.residency.tracks import CLOSED, Interval, assign_tracks
@@ -57,10 +57,7 @@ def check_run(machine, function):
     assert (run.cycles, run.stack_bytes) == (function.cost.cycles, function.cost.stack_bytes)
 
 
-@pytest.mark.parametrize(
-    "target",
-    [pytest.param(t, marks=[pytest.mark.sweep] * (t not in PEERS)) for t in ASSEMBLY_TARGETS],
-)
+@pytest.mark.parametrize("target", swept(ASSEMBLY_TARGETS, but=PEERS))
 def test_the_front(target, tmp_path):
     platform = Platform(target, wipes=False)
     front = permutations(target_for(platform), "permute")
@@ -76,9 +73,7 @@ def test_the_front(target, tmp_path):
     assert knee(front).cost.bytes == min(close)
 
 
-@pytest.mark.parametrize(
-    "seed", [pytest.param(n, marks=[pytest.mark.sweep] * (n > 1)) for n in range(24)]
-)
+@pytest.mark.parametrize("seed", swept(range(24), but=range(2)))
 def test_direct_programs_in_any_order_and_any_registers(seed, tmp_path):
     random = Random(seed)
     target = ("cortex-m4f", "cortex-m0", "cortex-m33", "rv32imc", "cortex-m3", "rv64imc")[seed % 6]

@@ -4,6 +4,7 @@ from contextlib import suppress
 from random import Random
 
 import pytest
+from support.tools import swept
 from support.transforms import DILITHIUM, KYBER, NEWHOPE, RADIX_3, TRINOMIAL, WIDEST, assert_right
 
 from nttgen.generator.contract import Range
@@ -43,9 +44,7 @@ def drawn(random):
     return Request(**vars(request) | {"plan": plan, "inverse_plan": plan}), operation
 
 
-@pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=[pytest.mark.sweep] * (seed >= 3)) for seed in range(80)]
-)
+@pytest.mark.parametrize("seed", swept(range(80), but=range(3)))
 def test_a_random_plan_is_right(seed, tmp_path):
     random, kernel = Random(seed), None
     while not kernel:

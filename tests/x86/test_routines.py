@@ -1,10 +1,11 @@
 """The schemes' vector routines: proved for every width, and refused where they are wrong."""
 
 import re
+from itertools import product
 
 import pytest
 from support.outputs import output
-from support.tools import toolchain
+from support.tools import swept, toolchain
 
 from nttgen.generator.manifest import read_manifest
 from nttgen.generator.platform import Platform
@@ -33,8 +34,7 @@ def refusals(text, routines, folder):
 
 
 def widths(size, every, quick):
-    marks = {bits: [pytest.mark.sweep] * (bits not in quick) for bits in every}
-    return [pytest.param(size, bits, marks=marks[bits]) for bits in every]
+    return swept(product([size], every), but=[(size, bits) for bits in quick])
 
 
 @pytest.mark.parametrize(

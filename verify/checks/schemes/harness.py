@@ -49,10 +49,11 @@ int randombytes(uint8_t *out, size_t size) {{
 """
 
 # Of what a KEM reveals, only its public seed may steer it. The probe replaces that.
-_FIXED_SEED = """
-void nttgen_probe(uint8_t *value, size_t size) {
-    for (size_t i = 0; probe && size == 32 && i < size; i++) value[i] = probe[i];
-}
+PUBLIC_SEED = bytes(range(32))
+_FIXED_SEED = f"""
+void nttgen_probe(uint8_t *value, size_t size) {{
+    for (size_t i = 0; probe && size == {len(PUBLIC_SEED)} && i < size; i++) value[i] = probe[i];
+}}
 """
 # A signature reveals much more. The probe is a tape that records it all or, if its first byte is
 # 255, plays it back. Both take the same path.

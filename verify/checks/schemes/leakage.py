@@ -8,30 +8,29 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from nttgen.verify.checks.abi import wiped
 from nttgen.verify.checks.schemes.answers import difference
 from nttgen.verify.checks.schemes.cases import flipped, make_case
-from nttgen.verify.checks.schemes.harness import SPONGE_STACK_BYTES, needs_sponge
+from nttgen.verify.checks.schemes.harness import PUBLIC_SEED, SPONGE_STACK_BYTES, needs_sponge
 from nttgen.verify.checks.schemes.party import Answer, CallError, Party
 from nttgen.verify.reference.schemes import Reference
 from nttgen.verify.report import Finding, Report
 from nttgen.verify.toolchain import HOST
 
-_PUBLIC_SEED = bytes(range(32))
 # A call, and what it should give, if that is known. An operation without secrets has only one.
 Trial = tuple[Callable[[Party], Answer], dict[str, bytes] | None]
 
 
 def kem_trials(reference: Reference) -> dict[str, list[Trial]]:
     """The public seed is held fixed, because rejection sampling branches on it."""
-    cases = [make_case(reference, random.Random(n).randbytes, _PUBLIC_SEED) for n in (11, 12)]
+    cases = [make_case(reference, random.Random(n).randbytes, PUBLIC_SEED) for n in (11, 12)]
     one, other = cases
     altered = flipped(other.ct, 0)
     received = [
         (one.sk, one.ct, one.ss),
-        (other.sk, altered, reference.decaps(other.sk, altered, _PUBLIC_SEED)),
+        (other.sk, altered, reference.decaps(other.sk, altered, PUBLIC_SEED)),
     ]
 
     def trial(operation: Callable[..., Answer], *arguments: bytes, **wanted: bytes) -> Trial:
         def call(party: Party) -> Answer:
-            party.probe = _PUBLIC_SEED
+            party.probe = PUBLIC_SEED
             return operation(party, *arguments)
 
         return call, wanted
