@@ -86,6 +86,12 @@ def test_a_table_that_is_found_relative_to_the_code_is_proved(target):
     assert not prove_folder(folder).failures
 
 
+def test_a_table_whose_address_is_built_from_four_pieces_is_proved():
+    folder = generated("keccak", "mips64", "--optimize", "size", "--registers", "14")
+    assert "%highest" in (folder / "keccak_core.S").read_text()
+    assert not prove_folder(folder).failures
+
+
 @pytest.mark.sweep
 @pytest.mark.parametrize("options", [("--pic",), ("--registers", "7"), ("--registers", "11")])
 @pytest.mark.parametrize("optimize", ["speed", "size", "stack"])
@@ -93,7 +99,8 @@ def test_a_table_that_is_found_relative_to_the_code_is_proved(target):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_objective_under_gnu_tools(name, target, optimize, options):
     toolchain("gnu", target)
-    check(generated(name, target, "--optimize", optimize, *options), "gnu")
+    check(folder := generated(name, target, "--optimize", optimize, *options), "gnu")
+    assert not prove_folder(folder, "gnu").failures
 
 
 def test_objectives_trade_what_they_say():

@@ -47,6 +47,9 @@ class BitDomain:
     def linear(self, x: Sum) -> tuple[Terms, int]:
         return x.terms, x.constant
 
+    def modulo(self, x: Sum, bits: int) -> tuple[Terms, int]:
+        return self.digits.reduced(x.terms, x.constant, bits)
+
     def is_data(self, variable: int) -> bool:
         return self.atoms.table[variable].kind != "unknown"
 

@@ -29,6 +29,9 @@ class Values(Protocol):
     def linear(self, x: Value) -> tuple[Mapping[Any, int], int]:
         """An exact value that is no number, as variables with their coefficients and a constant."""
 
+    def modulo(self, x: Value, bits: int) -> tuple[Mapping[Any, int], int]:
+        """As `linear`, of a sum that has the same low bits and no term that leaves them alone."""
+
     def is_data(self, variable: Any) -> bool: ...
 
     def bounded(self, x: Value, lo: int, hi: int) -> Value:

@@ -142,10 +142,9 @@ class Memory:
     def simplified(self, word: Value) -> Value:
         """The word; as a pointer plus a number, if that has the same bits."""
         bits, exact = self._core.isa.bits, self._domain.exact(word)
-        terms, constant = ({}, 0) if type(exact) is int else self._domain.linear(exact)
-        kept = {v: rest for v, c in terms.items() if (rest := c % (1 << bits))}
+        terms, constant = ({}, 0) if type(exact) is int else self._domain.modulo(exact, bits)
         offset = self._algebra.signed(constant, bits)
-        if list(kept.values()) == [1] and (region := self._regions.get(next(iter(kept)))):
+        if list(terms.values()) == [1] and (region := self._regions.get(next(iter(terms)))):
             return region.pointer + offset
         return word
 

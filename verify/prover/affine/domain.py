@@ -65,6 +65,10 @@ class Domain:
         terms = x.terms.copy()
         return terms, terms.pop(ONE, 0)
 
+    def modulo(self, x: Affine, bits: int) -> tuple[Terms, int]:
+        terms, constant = self.linear(x)
+        return {v: rest for v, c in terms.items() if (rest := c % (1 << bits))}, constant
+
     def is_data(self, variable: Variable) -> bool:
         return variable.residue is not None
 
