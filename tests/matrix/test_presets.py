@@ -38,6 +38,14 @@ def test_preset_is_verified_and_proved(preset, target, tmp_path):
             assert entry.code_bytes + entry.table_bytes <= CORES[target].kernel_bytes
 
 
+def test_a_loosely_reduced_operand_of_limb_products_is_proved(tmp_path):
+    ring = ("--n", 16, "--q", 1048433, "--layers", 2, "--target", "cortex-m3")
+    contract = ("--kernels", "basemul_acc", "--transformed-range=-4720509:5768942")
+    invoke("generate", *ring, *contract, "-o", tmp_path)
+    assert "b reduced first" in (tmp_path / "ntt_16_1048433.S").read_text()
+    assert read_manifest(tmp_path).proof["status"] == "proved"
+
+
 def test_limb_products_that_just_fit_a_word_are_proved(tmp_path):
     ring = ("--n", 16, "--q", 1073741441, "--target", "cortex-m3", "--unroll", 1)
     contract = ("--kernels", "basemul,basemul_acc", "--transformed-range=-1610614463:1610614464")

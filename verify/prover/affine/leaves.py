@@ -33,7 +33,9 @@ if TYPE_CHECKING:
     from nttgen.verify.prover.affine.domain import Domain
 
 _HALF = 1 << SCALE - 1
-_REDUCED_BITS = 8  # a form wider than q by more than this is taken to be half-way through
+# A form wider than q by more than this is taken to be half-way through. An even one may be about
+# to lose its low zeros, as in Montgomery's method; an odd one may be a loose Barrett product.
+_EVEN_SLACK_BITS, _ODD_SLACK_BITS = 8, 13
 _MOST_STEPS_TO_DECIDE = 48  # z3 takes too long to find a claim for more
 _SMALL_COEFFICIENT = 64  # larger ones in a stored sum may matter later, as in a fraction of q
 
@@ -66,6 +68,12 @@ def tightest(x: Affine) -> Interval:
     return Interval(max(lo, least, x.lo), min(hi, most, x.hi))
 
 
+def _is_half_way(terms: Terms, width: int, q: int) -> bool:
+    if width > q << _ODD_SLACK_BITS:
+        return True
+    return width > q << _EVEN_SLACK_BITS and not any(c & 1 for c in terms.values())
+
+
 class Leaves:
     def __init__(self, domain: Domain) -> None:
         self._domain, self._q = domain, domain.q
@@ -93,7 +101,7 @@ class Leaves:
         if not outside:
             lo, hi = max(lo, x.lo), min(hi, x.hi)
         residue = self._residue(inside)
-        if hi - lo > q << _REDUCED_BITS or len(residue) <= (ONE in residue):
+        if _is_half_way(inside, hi - lo, q) or len(residue) <= (ONE in residue):
             return Affine(self._domain, terms, x.lo, x.hi, has_residue(terms), x.origin)
         key = frozenset(inside.items())
         leaf = self._recent.find(key) or self._recent.remember(key, Variable(lo, hi, residue))
