@@ -168,7 +168,7 @@ class Image:
             kind, binding = entry["st_info"]["type"], entry["st_info"]["bind"]
             if entry.name and kind != "STT_FILE" and entry["st_shndx"] != "SHN_UNDEF":
                 is_function = kind == "STT_FUNC"
-                address = entry["st_value"] & ~(is_function and self.machine == "EM_ARM")
+                address = entry["st_value"] & ~int(is_function and self.machine == "EM_ARM")
                 is_entry = kind in ("STT_FUNC", "STT_NOTYPE")
                 if self.machine == "EM_ARM":
                     is_entry = address != entry["st_value"]
