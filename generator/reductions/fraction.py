@@ -77,7 +77,7 @@ class Fraction(Plantard):
         return super().store(offset, value, allowed)
 
     def _residue(self, fraction: Integer) -> Residue:
-        return Residue(self.extracted, fraction=fraction)
+        return Residue(self.extracted_range(fraction.range), fraction=fraction)
 
     def _entered(self, value: Integer) -> Integer:
         """The fraction of an integer, or of a residue whose error this wipes."""

@@ -70,9 +70,21 @@ class Plantard(SingleArithmetic):
     def bias_for(self, error: Range) -> int | None:
         """What to add before extracting, or None if nothing brings the error into the window."""
         for bias in (0, self.bias, -self.bias, -((error.lo - self.window.lo) // self.unit)):
-            if self.window.holds(error.shifted(bias * self.unit)):
+            fits = not self.drop or Range.signed(32).holds(self._low_product(bias))
+            if fits and self.window.holds(error.shifted(bias * self.unit)):
                 return bias
         return None
+
+    def _low_product(self, bias: int) -> Range:
+        """The bias follows the shift, so it does not wrap round with the fraction."""
+        return Range.signed(32 - self.drop).shifted(-bias).scaled(-self.q)
+
+    def extracted_range(self, error: Range) -> Range:
+        """A bias of more than half the window moves it up by one."""
+        if not (self.drop and (bias := self.bias_for(error))):
+            return self.extracted
+        reached = self._low_product(bias).floored(32 - self.drop)
+        return self.extracted if self.extracted.holds(reached) else reached
 
     def extract(self, fraction: Reg, error: Range) -> Integer:
         words, bias = self.words, self.bias_for(error)
@@ -87,7 +99,8 @@ class Plantard(SingleArithmetic):
         else:
             top = words.shift_right(fraction, self.drop)
             top = words.add_number(top, -bias) if bias else top
-        return Integer(self.extracted, words.multiply(top, self.modulus(-1)), 32 - self.drop)
+        product = words.multiply(top, self.modulus(-1))
+        return Integer(self.extracted_range(error), product, 32 - self.drop)
 
     def reducing_bound(self, sizes: Sequence[int]) -> int:
         error = self.error([Range.within(size) for size in sizes])

@@ -46,6 +46,13 @@ def test_a_loosely_reduced_operand_of_limb_products_is_proved(tmp_path):
     assert read_manifest(tmp_path).proof["status"] == "proved"
 
 
+def test_a_large_plantard_bias_moves_the_stated_range(tmp_path):
+    ring = ("--n", 36, "--q", 16381, "--layers", 1, "--target", "cortex-m23", "--kernels", "invntt")
+    plan = ("--inverse-plan", "gentleman-sande:1,plantard-offset,unroll=12")
+    invoke("generate", *ring, *plan, "--transformed-range=-32762:32762", "-o", tmp_path)
+    assert read_manifest(tmp_path).kernels["invntt"].contract.output_range == (-8191, 8191)
+
+
 def test_limb_products_that_just_fit_a_word_are_proved(tmp_path):
     ring = ("--n", 16, "--q", 1073741441, "--target", "cortex-m3", "--unroll", 1)
     contract = ("--kernels", "basemul,basemul_acc", "--transformed-range=-1610614463:1610614464")
