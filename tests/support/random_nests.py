@@ -14,6 +14,7 @@ from nttgen.targets.registry import target_for
 from nttgen.templates.assembly import render_assembly
 from nttgen.verify.checks.abi import abi_findings, general_registers_written, wiped
 from nttgen.verify.emulator import Machine
+from nttgen.verify.emulator.architectures import PROCESSORS
 from nttgen.verify.image import Image
 from support.nests import run_nest
 
@@ -206,8 +207,9 @@ def check_case(case, function, elf):
     findings = abi_findings([run], platform.options, cost.stack_bytes)
     assert not [failure for _, failure in findings if failure]
     assert len(general_registers_written([run])) == cost.registers
-    measured = (run.cycles, run.instructions, run.stack_bytes)
-    assert measured == (cost.cycles, cost.instructions, cost.stack_bytes), (measured, cost)
+    assert (run.cycles, run.instructions) == (cost.cycles, cost.instructions), cost
+    if PROCESSORS[platform.target].engine:  # QEMU hides sp, and so any slot that nothing touches
+        assert run.stack_bytes == cost.stack_bytes
     symbol = Image(elf).symbols[function.symbol]
     assert symbol.size == cost.code_bytes, (symbol.size, cost)
     return run
