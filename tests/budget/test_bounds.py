@@ -86,7 +86,7 @@ def test_more_budget_never_gives_a_slower_scheme(words):
     sizes = [least + 64 + (most - least) * step**2 // steps**2 for step in range(steps + 1)]
     runs = [run_workload(made(words, max_flash=size), ladder.request.operations) for size in sizes]
     assert all(a.cycles >= b.cycles for a, b in pairwise(runs))
-    assert runs[0].cycles > 1.05 * runs[-1].cycles
+    assert runs[0].cycles > 1.03 * runs[-1].cycles  # little, where Keccak is external
     # The order of the rungs rests on their prices.
     priced = ladder.choose(sizes[0], None).cycles
     real = run_workload(made(words, max_flash=sizes[0]), ladder.request.operations, quick=True)

@@ -1,10 +1,13 @@
 """ML-DSA against its recorded figures, and those against pqm4's."""
 
+import re
+
 import figures
 import pytest
 import signatures
 from schemes import peer_of
 from support.schemes import write_scheme
+from support.signatures import write_signature
 from support.tools import toolchain
 
 RECORDED = {case: found for case, found in figures.read().items() if case.kind == "signature"}
@@ -29,6 +32,14 @@ def test_the_code_keeps_to_the_record(case):
         recorded = RECORDED[case][name]
         assert found.cycles <= 1.01 * recorded.cycles  # GCC's versions differ
         assert found.stack <= recorded.stack + 32
+
+
+def test_clang_keeps_the_copy_of_a_mask_rolled(tmp_path):
+    """Unrolled, it spills an address for each word, and signing outgrows its stated stack."""
+    write_signature(tmp_path, "mldsa87", "cortex-m23", optimize="speed")
+    flags = ["-O2", "-fstack-usage"]
+    toolchain("zig", "cortex-m23").compile(tmp_path / "mldsa87.c", tmp_path / "c.o", flags)
+    assert int(re.search(r":commit\s+(\d+)", (tmp_path / "c.su").read_text())[1]) < 500
 
 
 @pytest.mark.parametrize("name", ["mldsa44", pytest.param("mldsa65", marks=pytest.mark.sweep)])
