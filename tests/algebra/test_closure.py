@@ -1,10 +1,10 @@
 """By default every expression of the kernels is exact, and the header says where one is not."""
 
-import json
 import shutil
 
 import pytest
 from support.commands import invoke
+from support.folders import edit_manifest
 from support.outputs import output
 from support.tools import ASSEMBLY_TARGETS, swept
 
@@ -28,11 +28,7 @@ def failed(report):
 
 def edited(source, folder, change):
     """A copy whose manifest is changed."""
-    shutil.copytree(source, folder, dirs_exist_ok=True)
-    manifest = json.loads((folder / "manifest.json").read_text())
-    change(manifest)
-    (folder / "manifest.json").write_text(json.dumps(manifest))
-    return folder
+    return edit_manifest(shutil.copytree(source, folder, dirs_exist_ok=True), change)
 
 
 def header(folder):

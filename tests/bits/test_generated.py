@@ -9,6 +9,7 @@ from random import Random
 import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 from support.commands import invoke
+from support.folders import edit_manifest
 from support.outputs import output
 from support.routines import generated, generated_routine, refusal, routine
 from support.tools import ASSEMBLY_TARGETS, swept
@@ -72,12 +73,6 @@ def test_a_kems_rolled_routines_are_proved(family, target):
 @pytest.fixture
 def folder(tmp_path):
     return shutil.copytree(output("scheme", "keccak", "--target", "cortex-m4"), tmp_path / "k")
-
-
-def edit_manifest(folder, change):
-    manifest = json.loads((folder / "manifest.json").read_text())
-    change(manifest)
-    (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
 def keep(folder, *names):

@@ -1,6 +1,5 @@
 """What happens to the user's files. The checks are switched off, or replaced by their verdict."""
 
-import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +7,7 @@ from itertools import count
 
 import pytest
 from support.commands import invoke
+from support.folders import edit_manifest
 
 from nttgen.driver.options.groups import DeliveryGroup
 from nttgen.driver.output import delivery
@@ -41,12 +41,6 @@ def refused(folder, message, **options):
     with pytest.raises(RequestError, match=message):
         write(folder, body="new", **options)
     assert contents(folder) == before
-
-
-def edit_manifest(folder, edit):
-    data = json.loads((folder / "manifest.json").read_text())
-    edit(data)
-    (folder / "manifest.json").write_text(json.dumps(data))
 
 
 def test_only_our_own_unedited_files_are_removed(tmp_path):

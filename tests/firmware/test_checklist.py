@@ -9,6 +9,7 @@ import pytest
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from support.commands import invoke, run
+from support.folders import sources
 from support.outputs import output, pinned
 from support.tools import ASSEMBLY_TARGETS, ONE_OF_EACH_SET, program, swept, toolchain
 
@@ -50,10 +51,6 @@ def made(what, target, *options):
     if what == "small" and options:
         options += ("--kernels", "ntt,basemul,bitrev")
     return output(*REQUESTS[what], "--target", target, *options)
-
-
-def sources(folder, suffix=""):
-    return [folder / name for name in read_manifest(folder).sources if name.endswith(suffix)]
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.commands import run
 from support.outputs import pinned
-from support.tools import ROOT, program
+from support.tools import ROOT, program, swept
 
 ARM = ("arm-none-eabi-gcc", "qemu-system-arm")
 EXAMPLES = {
@@ -46,9 +46,7 @@ def examples(tmp_path):
 
 
 @pytest.mark.parametrize("quick", [True, pytest.param(False, marks=pytest.mark.sweep)])
-@pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.sweep] * (n in SWEPT)) for n in EXAMPLES]
-)
+@pytest.mark.parametrize("name", swept(EXAMPLES, but=EXAMPLES.keys() - SWEPT))
 def test_the_example_boots_and_agrees(examples, name, quick):
     flags = " ".join(["--no-check", *pinned(MERGES[name])]) if quick else ""
     printed = make(examples, name, flags)

@@ -21,13 +21,15 @@ LEVELS = {"mlkem-native": (768, 512, 1024), "mldsa-native": (44, 65, 87)}
 QUICK_CORE = "cortex-m4"
 TARGETS = (*ASSEMBLY_TARGETS, "avx2")
 QUICK = {("mlkem-native", QUICK_CORE, 768), ("mldsa-native", QUICK_CORE, 44)}
-BUILDS = [
-    (library, target, level)
-    for library, levels in LEVELS.items()
-    for target in TARGETS
-    for level in (levels if target in (QUICK_CORE, "avx2") else levels[:1])
-]
-BUILDS = swept(BUILDS, but=QUICK)
+BUILDS = swept(
+    [
+        (library, target, level)
+        for library, levels in LEVELS.items()
+        for target in TARGETS
+        for level in (levels if target in (QUICK_CORE, "avx2") else levels[:1])
+    ],
+    but=QUICK,
+)
 # What only other parameter sets call, and the products that `dot` makes needless.
 UNUSED = {
     512: "_d5|_d11|_sum[34]|_basemul",

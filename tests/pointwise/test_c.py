@@ -3,14 +3,12 @@
 import pytest
 from support.commands import run
 from support.outputs import output, pinned
-from support.tools import program
+from support.tools import STRICT, program
 
 from nttgen.generator.errors import InfeasibleError
 from nttgen.generator.ir.backend import Layout
 from nttgen.generator.ir.code import STACK, Body, LoopNest
 from nttgen.targets.c.backend import CBackend
-
-STRICT = ["-std=c99", "-pedantic-errors", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 
 
 @pytest.fixture(params=[3329, 8380417], scope="module")

@@ -1,11 +1,11 @@
 """A verdict holds for every build of a folder, and for what its header tells callers."""
 
-import json
 import re
 import shutil
 
 import pytest
 from support.commands import invoke
+from support.folders import edit_manifest
 from support.outputs import output, pinned
 from support.plain_kernels import add_folder
 from support.tools import toolchain
@@ -179,12 +179,10 @@ def test_the_header_must_agree_with_the_manifest(pattern, replacement, words, tm
     ],
 )
 def test_the_manifest_must_give_each_kernel_its_contract(change, words, tmp_path):
-    path = generated(tmp_path, RV, kernels="ntt,reduce") / "manifest.json"
-    manifest = json.loads(path.read_text())
-    change(manifest["kernels"])
-    path.write_text(json.dumps(manifest))
+    folder = generated(tmp_path, RV, kernels="ntt,reduce")
+    edit_manifest(folder, lambda manifest: change(manifest["kernels"]))
     for check in BOTH:
-        assert words in refusal(path.parent, check)
+        assert words in refusal(folder, check)
 
 
 @pytest.mark.parametrize("name", ["manifest.json", "k.S", "k.h"])

@@ -9,7 +9,7 @@ from kyber_py import ml_kem
 from support.commands import invoke
 from support.scheme_vectors import NIST_FILES, WITH_VECTORS, known_answers
 from support.schemes import scheme_party, write_scheme
-from support.tools import ASSEMBLY_TARGETS, swept, toolchain
+from support.tools import ASSEMBLY_TARGETS, STRICT, swept, toolchain
 
 from nttgen.generator.schemes.config import SCHEME_OBJECTIVES
 from nttgen.generator.schemes.kem.parameters import KEMS
@@ -19,7 +19,6 @@ from nttgen.verify.reference.schemes import NAMES, reference_of
 
 TARGETS = (*ASSEMBLY_TARGETS, "c")
 QUICK = {(name, "c") for name in ("newhope512cca", "newhope2016", "compact768", 512)}
-STRICT = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror")
 
 
 def everywhere(names):

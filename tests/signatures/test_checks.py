@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.commands import invoke
 from support.signatures import NAMES, write_signature
-from support.tools import swept, toolchain
+from support.tools import STRICT, swept, toolchain
 
 from nttgen.generator.schemes.config import KECCAKS, SCHEME_OBJECTIVES
 from nttgen.verify.checks.schemes.interop import check_interop
@@ -17,7 +17,6 @@ from nttgen.verify.checks.signatures.leakage import signature_trials
 from nttgen.verify.checks.signatures.signer import Signer, make_signed
 from nttgen.verify.reference.signatures import SIGNATURES, Q, signature_reference
 
-STRICT = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror")
 QUICK = {("mldsa87", "stack", True, "external")}
 OPTIONS = swept(product(NAMES, SCHEME_OBJECTIVES, (False, True), KECCAKS), but=QUICK)
 

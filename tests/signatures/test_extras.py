@@ -4,10 +4,9 @@ import shutil
 
 import pytest
 from support.commands import run
+from support.folders import sources
 from support.outputs import output, pinned
 from support.tools import program, toolchain
-
-from nttgen.generator.manifest import read_manifest
 
 RANDOM = """#include <stddef.h>
 #include <stdint.h>
@@ -24,15 +23,11 @@ def with_extras():
     return scheme("mldsa44", "--extras", "self-test,rust,pqm4,zephyr")
 
 
-def passes(tmp_path, main, sources, *flags):
+def passes(tmp_path, main, files, *flags):
     (tmp_path / "main.c").write_text(main)
     gcc = toolchain("gnu", "c").compiler[0]
-    run(gcc, *WARNINGS, *flags, tmp_path / "main.c", *sources, "-o", tmp_path / "main")
+    run(gcc, *WARNINGS, *flags, tmp_path / "main.c", *files, "-o", tmp_path / "main")
     run(tmp_path / "main")
-
-
-def sources_of(folder):
-    return [folder / name for name in read_manifest(folder).sources]
 
 
 def test_the_self_test(tmp_path):
@@ -40,7 +35,7 @@ def test_the_self_test(tmp_path):
     main = (
         RANDOM + '#include "mldsa44_self_test.c"\nint main(void) { return mldsa44_self_test(0); }'
     )
-    passes(tmp_path, main, sources_of(folder), f"-I{folder}")
+    passes(tmp_path, main, sources(folder), f"-I{folder}")
 
 
 def test_the_pqm4_folder(tmp_path):
@@ -79,8 +74,8 @@ def test_two_schemes_share_one_keccak(tmp_path):
             wrong |= mlkem512_crypto_kem_dec(received, ct, secret);
             return wrong || __builtin_memcmp(sent, received, 32) || mldsa44_self_test(0);
         }"""
-    sources = [source for folder in folders for source in sources_of(folder)]
-    passes(tmp_path, RANDOM + main, sources, f"-I{kem}", f"-I{extras}")
+    files = [source for folder in folders for source in sources(folder)]
+    passes(tmp_path, RANDOM + main, files, f"-I{kem}", f"-I{extras}")
     assert run(program("nm"), tmp_path / "main").count(" keccak_round\n") == 1
 
 

@@ -22,6 +22,7 @@ ASSEMBLY_TARGETS = tuple(name for name, core in CORES.items() if not core.ports)
 REFEREED = ("cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m4f", "rv32im")
 REFEREED += ("mips64", "mips64el")
 ONE_OF_EACH_SET = ("cortex-m0", "cortex-m4f", "rv32im", "mips64")
+STRICT = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror")
 
 
 def swept(cases, but):

@@ -1,12 +1,12 @@
 """`nttgen scheme keccak|chacha20`: right on every core, fast, and refused when broken."""
 
-import json
 import re
 import shutil
 
 import figures
 import pytest
 from support.commands import invoke
+from support.folders import edit_manifest
 from support.outputs import output
 from support.tools import ASSEMBLY_TARGETS, referee, swept, toolchain
 
@@ -192,7 +192,5 @@ def test_verify_refuses_a_false_claim_of_position_independence(tmp_path):
 
 def test_a_manifest_without_its_primitive_is_refused(tmp_path):
     folder = shutil.copytree(generated("chacha20", "c"), tmp_path / "edited")
-    manifest = json.loads((folder / "manifest.json").read_text())
-    manifest["primitive"]["functions"] = 3
-    (folder / "manifest.json").write_text(json.dumps(manifest))
+    edit_manifest(folder, lambda manifest: manifest["primitive"].update(functions=3))
     assert "no primitive" in invoke("verify", folder, status=2).output

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from dilithium_py.ml_dsa import ML_DSA_65
 from support.commands import invoke, run
+from support.folders import sources
 from support.outputs import output
 from support.servers import check_cargo, check_cmake, on_x86
 from support.tools import program, toolchain
@@ -40,10 +41,6 @@ def made(name, *words):
 
 def mlkem768():
     return made("mlkem768", "--extras", "self-test,rust")
-
-
-def sources(folder):
-    return [folder / name for name in read_manifest(folder).sources]
 
 
 def native(folder, tmp_path):
