@@ -85,7 +85,7 @@ def campaign(family, name, target, count):
     """Counts mutants that assemble, by the two verdicts, until so many have failed."""
     random, counts = Random(family + name + target), Counter()
     seen = {generated_source(family, target, name)[1]}
-    while counts["refused", "fails"] < count and counts.total() < 10 * count:
+    while counts["refused", "fails"] < count and counts.total() < 20 * count:
         source = mutate_source(generated_source(family, target, name)[1], target, random)
         if source in seen:
             continue

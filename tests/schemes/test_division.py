@@ -15,17 +15,16 @@ from nttgen.generator.schemes.kem.parameters import KEMS
 from nttgen.verify.toolchain import TOOLCHAINS
 
 CORE = "cortex-m0"  # it has no instruction for that, so each division is a call
-CASES = product((*KEMS, *SIGNATURES), (CORE, "c"), SCHEME_OBJECTIVES)
+# The portable form leaves the most to the compiler. A core's own is linked by `nttgen scheme`.
+CASES = product((*KEMS, *SIGNATURES), SCHEME_OBJECTIVES)
 
 
-@pytest.mark.parametrize(
-    ("name", "target", "optimize"), swept(CASES, but=[("compact768", "c", "stack")])
-)
-def test_nothing_is_divided(name, target, optimize, tmp_path):
+@pytest.mark.parametrize(("name", "optimize"), swept(CASES, but=[("compact768", "stack")]))
+def test_nothing_is_divided(name, optimize, tmp_path):
     if name in KEMS:
-        write_scheme(tmp_path, name, target, optimize=optimize, unroll=1)
+        write_scheme(tmp_path, name, "c", optimize=optimize, unroll=1)
     else:
-        write_signature(tmp_path, name, target, optimize=optimize)
+        write_signature(tmp_path, name, "c", optimize=optimize)
     for tools, level in product(TOOLCHAINS, ("-Os", "-O2")):
         path = toolchain(tools, CORE).compile(tmp_path / f"{name}.c", tmp_path / "c.o", [level])
         with path.open("rb") as file:
